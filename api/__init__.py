@@ -1,9 +1,10 @@
 """callbench: a voice-quality lab.
 
-The public names are those of `callbench.public`. They load on first use, so that the command and
-the containers, which import this package too, do not pay for them.
+The public names are those that `public.py` imports. Each loads on its first use, so that a script
+that rates a link does not wait for what draws the reports.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -14,9 +15,20 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        if name.startswith("_") and name != "__all__":
-            raise AttributeError(name)
-        return getattr(import_module("callbench.public"), name)
+        if name == "__all__":
+            return __dir__()
+        if name not in _homes():
+            raise AttributeError(f"module 'callbench' has no attribute '{name}'")
+        return globals().setdefault(name, getattr(import_module(_homes()[name]), name))
 
     def __dir__():
-        return __getattr__("__all__")
+        return sorted(_homes())
+
+    @cache
+    def _homes():
+        import ast
+        from pathlib import Path
+
+        lines = ast.parse(Path(__file__).with_name("public.py").read_bytes()).body
+        imports = (line for line in lines if isinstance(line, ast.ImportFrom))
+        return {alias.name: line.module for line in imports for alias in line.names}

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from callbench.analysis.wording import counted
 from callbench.cli.learning_options import Encoder, Label
 from callbench.cli.options import Json, finish_batch, print_json, print_table, tell
 from callbench.core.errors import InputError
 from callbench.core.progress import on_stderr
+from callbench.core.wording import counted
 
 if TYPE_CHECKING:
     from callbench.analysis.learning.model_file import Card

@@ -97,15 +97,17 @@ def votes(
     json: Json = False,
 ) -> None:
     """Give out a listening test's votes, a row for each."""
-    from callbench.core.table_out import rows_of, write_table
+    from callbench.core.outputs import check_output
+    from callbench.core.table_out import records_of, rows_of, write_table
     from callbench.recorder.booth.listening.votes import listening_votes
 
     columns = listening_votes(corpus, name)
     if out:
+        check_output(out, "table")
         write_table(out, columns)
         tell(f"Wrote {len(columns['vote'])} votes to {out}.")
     if json:
-        print_json([dict(zip(columns, row, strict=True)) for row in rows_of(columns)])
+        print_json(records_of(columns))
     elif not out:
         print_table(list(columns), rows_of(columns))
 

@@ -6,11 +6,9 @@ from typing import Annotated
 import typer
 
 from callbench.cli.options import Json, ProfileName, Seed, Settings, print_json, print_table, tell
-from callbench.core.errors import InputError
 
 commands = typer.Typer()
 
-_PICTURES = (".png", ".svg", ".pdf")
 _VERDICTS = {True: "ok", False: "OUT OF TOLERANCE", None: None}
 
 
@@ -30,10 +28,11 @@ def calibrate(
     """Measure a profile's simulated channel with test signals: requested against measured."""
     from callbench.analysis.calibration import meters
     from callbench.core.documents import parse_settings
+    from callbench.core.outputs import check_output
     from callbench.profiles.loading import load_profile
 
-    if out and (out.suffix.lower() not in _PICTURES or out.is_dir()):
-        raise InputError(f"{out}: give a file that ends in {', '.join(_PICTURES)}.")
+    if out:
+        check_output(out, "picture")
     loaded = load_profile(profile, parse_settings(settings or ()))
     found = meters.calibrate(loaded, direction=direction, rate=rate, seed=seed)
     if json:

@@ -55,7 +55,7 @@ def capture(
     from callbench.analysis.capture.audio import write_audio
     from callbench.analysis.capture.reading import read_capture
     from callbench.core.documents import parse_settings
-    from callbench.core.files import check_output
+    from callbench.core.outputs import Kind, check_output
     from callbench.profiles.loading import load_profile
 
     assumed = load_profile(profile, parse_settings(settings or ()))
@@ -63,7 +63,7 @@ def capture(
     chosen = {n: each for n, each in enumerate(found.streams, 1) if _is(stream, n, each)}
     if stream and not chosen:
         raise InputError(f"{file}: has no stream {stream}; leave out --stream to list them.")
-    wanted = {"audio": audio, "table": trace, "yaml": save_profile}
+    wanted: dict[Kind, Path | None] = {"audio": audio, "table": trace, "yaml": save_profile}
     outs = {kind: out for kind, out in wanted.items() if out}
     if outs and len(chosen) != 1:
         raise InputError(f"{file}: has {len(chosen)} such streams; give one's --stream number.")

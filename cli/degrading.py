@@ -1,10 +1,7 @@
 """The command that puts files through the channel."""
 
-import shutil
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -21,16 +18,15 @@ from callbench.cli.options import (
 )
 from callbench.core.errors import InputError
 from callbench.core.progress import on_stderr
+from callbench.core.wording import first_and_more
 
 if TYPE_CHECKING:
     from callbench.impairments.degrade.arrays import Degrader
     from callbench.impairments.degrade.files import Findings
     from callbench.impairments.degrade.manifest import Entry
-    from callbench.impairments.degrade.recipe import Recipe
 
 commands = typer.Typer()
 
-_PIPE = Path("-")
 _WARNINGS: list[tuple[Callable[["Findings"], object], str]] = [
     (lambda found: found.input_level_dbov is None, "silent, so the output is the channel's noise."),
     (lambda found: found.overloaded, "peaks clipped in a codec, as they would on a real line."),
@@ -78,16 +74,16 @@ def degrade(
     from callbench.core.jobs import cluster
     from callbench.impairments.degrade.arrays import Degrader
     from callbench.impairments.degrade.folders import degrade_folder
-    from callbench.profiles.loading import load_profiles
+    from callbench.impairments.degrade.single import PIPE, degrade_one, recorded
+    from callbench.profiles.loading import all_profiles
 
     chosen = (profile, settings, vary, each_profile, rate, seed, gain_db is not None)
     if replay and (any(chosen) or (tap, direction, subtype) != ("ear", "a_to_b", "PCM_16")):
         raise InputError("--replay takes every setting from the manifest; leave the others out.")
-    if json and target == _PIPE:
+    if json and target == PIPE:
         raise InputError("--json and the audio would both go to stdout; name an output file.")
     changes = parse_settings(settings or ())
-    names: Sequence[str | None] = profile or [None]
-    profiles = [each for name in names for each in load_profiles(name, changes)]
+    profiles = all_profiles(profile or None, changes)
     degrader = Degrader(
         profiles,
         vary or (),
@@ -98,17 +94,17 @@ def degrade(
         out_rate=rate,
     )
     _note_the_unheard(degrader)
-    if source == _PIPE or not (source.is_dir() or each_profile):
+    if source == PIPE or not (source.is_dir() or each_profile):
         key = source.name if degrader.draws else None
-        recipe, subtype = _recorded(replay, source) if replay else (degrader.recipe(key), subtype)
-        entry = _one_file(source, target, recipe, subtype.upper())
+        recipe, subtype = recorded(replay, source) if replay else (degrader.recipe(key), subtype)
+        entry = degrade_one(source, target, recipe, subtype.upper())
         _warn([entry])
         if json:
             print(entry.model_dump_json())
         elif degrader.draws:
             tell(f"Drew {entry.recipe.model_dump()['profile']}.")
         return
-    if target == _PIPE:
+    if target == PIPE:
         raise InputError(f"{source}: makes many files; name a folder for them.")
     how = replay or degrader
     with cluster(scheduler):
@@ -130,15 +126,6 @@ def degrade(
     finish_batch(outcome.faults)
 
 
-def _recorded(manifest: Path, source: Path) -> tuple["Recipe", str]:
-    from callbench.impairments.degrade.manifest import read_manifest
-
-    entries = [e for e in read_manifest(manifest).values() if Path(e.input).name == source.name]
-    if len(entries) != 1:
-        raise InputError(f"{manifest}: lists {source.name} {len(entries)} times; give its folder.")
-    return entries[0].recipe, entries[0].subtype
-
-
 def _note_the_unheard(degrader: "Degrader") -> None:
     given = {key for profile in degrader.profiles for key in profile.channel.model_fields_set}
     if unheard := sorted(given & {"telr", "stmr", "ta"}):
@@ -148,36 +135,9 @@ def _note_the_unheard(degrader: "Degrader") -> None:
         )
 
 
-def _one_file(source: Path, target: Path, recipe: "Recipe", subtype: str) -> "Entry":
-    """Pipes go by way of temporary files, because levelling needs the whole signal."""
-    from callbench.core.files import check_output
-    from callbench.impairments.degrade.folders import run_task
-    from callbench.impairments.degrade.manifest import Task
-
-    if _PIPE not in (source, target) and (target.is_dir() or not target.suffix):
-        target /= source.name
-    if target != _PIPE:
-        check_output(target, "audio", source)
-    task = Task(input=source.name, output=target.name, subtype=subtype, recipe=recipe)
-    with TemporaryDirectory() as folder:
-        read, written = source, Path(folder, "stdout.wav") if target == _PIPE else target
-        if source == _PIPE or source.is_fifo():
-            read = Path(folder, "stdin")
-            with read.open("wb") as copy:
-                shutil.copyfileobj(sys.stdin.buffer if source == _PIPE else source.open("rb"), copy)
-        try:
-            entry = run_task(read, written, task)
-        except InputError as error:
-            raise InputError(str(error).replace(f"{folder}/", "")) from None
-        if target == _PIPE:
-            with written.open("rb") as audio:
-                shutil.copyfileobj(audio, sys.stdout.buffer)
-    return entry
-
-
 def _warn(entries: Sequence["Entry"]) -> None:
     for label in sorted({label for entry in entries for label in entry.findings.stand_ins}):
         tell(label)
     for applies, text in _WARNINGS:
         if names := [entry.input for entry in entries if applies(entry.findings)]:
-            tell(f"{names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {text}")
+            tell(f"{first_and_more(names)}: {text}")

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from callbench.analysis.wording import counted
 from callbench.cli.options import Jobs, Json, finish_batch, print_json, tell
 from callbench.core.progress import on_stderr
+from callbench.core.wording import counted
 
 commands = typer.Typer()
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from callbench.analysis.learning.settings import DEFAULT_ENCODER, Settings
-from callbench.analysis.wording import counted
 from callbench.cli.learning_options import (
     Classes,
     ClipSeconds,
@@ -28,6 +27,7 @@ from callbench.cli.learning_options import (
 )
 from callbench.cli.options import Json, Scheduler, Seed, finish_batch, print_json, print_table, tell
 from callbench.core.progress import on_stderr
+from callbench.core.wording import counted
 
 if TYPE_CHECKING:
     from callbench.analysis.learning.results import Evaluation
@@ -122,13 +122,13 @@ def evaluate(
 ) -> None:
     """Compare models on held-out talkers, and keep the result for `report`."""
     from callbench.analysis.learning import evaluation
-    from callbench.analysis.outputs import check_result
     from callbench.core.jobs import cluster
+    from callbench.core.outputs import check_output
 
     settings = Settings(seed, adaptation(samples, shots), clip_s, width, steps, second_order)
     settings = replace(settings, encoder=encoder or DEFAULT_ENCODER)
     if report:
-        check_result(report, "page", source)
+        check_output(report, "page", source)
     with cluster(scheduler):
         result = evaluation.evaluate(
             source,

@@ -29,6 +29,7 @@ from callbench.cli import (
 )
 from callbench.cli.options import tell
 from callbench.core.errors import CallbenchError, InputError, RigError
+from callbench.core.progress import start_clock, stop_clock
 
 app = typer.Typer(
     help="A voice-quality lab: real calls through calibrated impairments, recorded and scored.",
@@ -66,6 +67,7 @@ def main() -> None:
     # Importing is most of a short command's time. It makes no garbage, and needs no plug-ins.
     gc.set_threshold(100_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    start_clock()
     try:
         app(arguments, prog_name="callbench")
     except Exception as error:
@@ -75,12 +77,15 @@ def main() -> None:
         tell(f"callbench: {message}")
         sys.exit(status)
     finally:
+        stop_clock()
         gc.freeze()
 
 
 def _explain(error: Exception) -> tuple[str, int]:
     if isinstance(error, CallbenchError):
         return str(error), error.status
+    if isinstance(error, MemoryError):
+        return "memory ran out; split the input, or use fewer --jobs.", InputError.status
     if isinstance(error, OSError) and error.filename:
         return (
             f"{error.filename}: {error.strerror}; check the path and its disk.",

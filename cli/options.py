@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from callbench.core.errors import InputError
+from callbench.core.progress import stop_clock
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
 CorpusPath = Annotated[Path, typer.Argument(help="A folder that `run` made.")]
@@ -30,13 +31,16 @@ Settings = Annotated[
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False, default=str))
+    text = json.dumps(document, indent=2, allow_nan=False, default=str)
+    stop_clock()
+    print(text)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned plain text that is never wrapped or cut, so that it can be piped."""
     cells = [list(header), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    stop_clock()
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 

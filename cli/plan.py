@@ -45,16 +45,17 @@ def sweep(
 ) -> None:
     """Rate a grid or a sample of connections, and with --backend place a call at each."""
     from callbench.analysis.planning import sweeps
-    from callbench.core.files import check_output
-    from callbench.core.table_out import check_table_name, write_table
+    from callbench.core.outputs import check_output
+    from callbench.core.table_out import write_table
     from callbench.profiles.schema import DIRECTIONS
 
     pages = [path for path in out or () if path.suffix.lower() == ".html"]
     tables = [path for path in out or () if path not in pages]
     base, duration_s = _profile(profile, settings, vary), duration_s or (20 if backend else 90)
     for path in tables:
-        check_table_name(path)
         check_output(path, "table", *(base.direction(way).network.trace for way in DIRECTIONS))
+    for path in pages:
+        check_output(path, "page")
     swept = sweeps.sweep(
         vary, base, samples=samples, seed=seed, duration_s=duration_s, track=on_stderr
     )
@@ -139,7 +140,7 @@ def table(
 ) -> None:
     """Add R, MOS and category to a table of links."""
     from callbench.analysis.planning.links import rate_links
-    from callbench.core.table_out import rows_of
+    from callbench.core.table_out import records_of
 
     links, columns, used = rate_links(file, _profile(profile, settings))
     tell(f"Read {', '.join(f'{heading} as {key}' for heading, key in used.items())}.")
@@ -148,7 +149,7 @@ def table(
     if out:
         links.write_beside(out, columns)
     if json:
-        print_json([dict(zip(columns, row, strict=True)) for row in rows_of(columns)])
+        print_json(records_of(columns))
     elif out:
         print(f"{len(links.rows):,} rows: {out}")
     else:

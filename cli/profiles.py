@@ -75,24 +75,21 @@ def emodel(
     if out and not table:
         raise InputError("--out writes a rated table; give --table too.")
     scale, columns = scale or "narrowband", []
-    if profile or changes:
-        from callbench.impairments.emodel.profiles import planned, rate_profile
-        from callbench.profiles.loading import load_profile, load_profiles
-
-        if table:
-            scale, base = planned(load_profile(profile, changes))
-            symbols = base | symbols
-        else:
-            records = [rate_profile(p, **symbols) for p in load_profiles(profile, changes)]
-            columns = ["profile"]
-    elif not table:
-        records = list(rating.emodel(scale, **symbols).records())
     if table:
-        records, columns = _rate_table(table, symbols, scale, out)
+        _rate_table(table, symbols, scale, profile, changes, out, json)
+        return
+    if profile or changes:
+        from callbench.impairments.emodel.profiles import rate_profile
+        from callbench.profiles.loading import load_profiles
+
+        records = [rate_profile(each, **symbols) for each in load_profiles(profile, changes)]
+        columns = ["profile"]
+    else:
+        records = list(rating.emodel(scale, **symbols).records())
     if json:
-        print_json(records if table or len(records) > 1 else records[0])
-    elif not out:
-        _print_verdicts([column for column in columns if column not in _VERDICT], records)
+        print_json(records if len(records) > 1 else records[0])
+    else:
+        _print_verdicts(columns, records)
 
 
 @commands.command()
@@ -120,20 +117,33 @@ def codecs(json: Json = False) -> None:
 
 
 def _rate_table(
-    path: Path, symbols: dict[str, float], scale: str, out: Path | None
-) -> tuple[list[dict[str, Any]], list[str]]:
-    from callbench.impairments.emodel.parameters import PARAMETERS
-    from callbench.impairments.emodel.tables import rate_table, read_links
+    path: Path,
+    symbols: dict[str, float],
+    scale: str,
+    profile: str | None,
+    changes: dict[str, Any],
+    out: Path | None,
+    json: bool,
+) -> None:
+    from callbench.impairments.emodel.tables import rate_table
 
-    links = read_links(path)
-    records = list(rate_table(links, symbols, scale))
+    if profile or changes:
+        from callbench.impairments.emodel.profiles import planned
+        from callbench.profiles.loading import load_profile
+
+        scale, base = planned(load_profile(profile, changes))
+        symbols = base | symbols
+    rated = rate_table(path, symbols, scale)
     if out:
-        verdicts = {key: [record[key] for record in records] for key in _VERDICT}
-        links.write_beside(out, links.columns(verdicts) | verdicts)
-    pairs = zip(links.headings, links.keys, strict=True)
-    if unused := [heading for heading, key in pairs if key and key not in PARAMETERS]:
-        tell(f"Not G.107 symbols, so only passed through: {', '.join(unused)}.")
-    return records, [key for key in (records[0] if records else ()) if key in links.headings]
+        rated.write(out)
+    if rated.passed_through:
+        tell(f"Not G.107 symbols, so only passed through: {', '.join(rated.passed_through)}.")
+    if json:
+        print_json(list(rated.records()))
+    elif not out:
+        records = list(rated.records())
+        own = (key for key in (records[0] if records else ()) if key in rated.table.headings)
+        _print_verdicts([key for key in own if key not in _VERDICT], records)
 
 
 def _print_verdicts(columns: list[str], records: list[dict[str, Any]]) -> None:

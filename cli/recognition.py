@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from callbench.analysis.wording import counted
 from callbench.cli.options import (
     Jobs,
     Json,
@@ -17,6 +16,7 @@ from callbench.cli.options import (
     tell,
 )
 from callbench.core.progress import on_stderr
+from callbench.core.wording import counted
 
 if TYPE_CHECKING:
     from callbench.analysis.recognition.results import Recognition

@@ -57,8 +57,8 @@ def run(
     from callbench.analysis.gate.judging import gate
     from callbench.analysis.gate.junit import write_junit
     from callbench.core.documents import parse_settings
-    from callbench.core.files import check_output
     from callbench.core.jobs import cluster
+    from callbench.core.outputs import check_output
     from callbench.recorder.campaign import load_campaign
 
     if profile and Path(profile).is_file():

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from callbench.analysis.wording import counted
 from callbench.cli.learning_options import names
 from callbench.cli.options import Jobs, Json, Scheduler, finish_batch, print_json, print_table
 from callbench.core.progress import on_stderr
+from callbench.core.wording import counted
 
 if TYPE_CHECKING:
     from callbench.analysis.scores.scoring import Scored

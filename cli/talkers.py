@@ -127,15 +127,14 @@ def search(
     json: Json = False,
 ) -> None:
     """Find the descriptors that best improve a score, and test them on held-out files."""
-    from callbench.analysis.outputs import check_result
-    from callbench.analysis.scores.scoring import check_table
     from callbench.analysis.talkers.study import search_descriptors
+    from callbench.core.outputs import check_output
     from callbench.core.table_out import write_table
 
     if out:
-        check_table(out, source, descriptors, *scores or ())
+        check_output(out, "table", source, descriptors, *scores or ())
     if save:
-        check_result(save, "json", source, descriptors, *scores or ())
+        check_output(save, "json", source, descriptors, *scores or ())
     study = search_descriptors(
         source,
         listed(base),

@@ -75,16 +75,15 @@ def validate(
     json: Json = False,
 ) -> None:
     """Test predictors against listeners by P.1401. The exit status is 1 if one fails."""
-    from callbench.analysis.outputs import check_result
-    from callbench.analysis.scores.scoring import check_table
     from callbench.analysis.validation import validating
+    from callbench.core.outputs import check_output
     from callbench.core.table_out import write_table
 
     tables = scores or []
     if out:
-        check_table(out, source, *tables)
+        check_output(out, "table", source, *tables)
     if report:
-        check_result(report, "page", source, *tables)
+        check_output(report, "page", source, *tables)
     result = validating.validate(
         source,
         listed(predicted),

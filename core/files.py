@@ -1,63 +1,58 @@
-"""Files that are either whole or absent."""
+"""Files that are either whole or absent, and that two runs never write at once."""
 
+import hashlib
 import os
 import re
+import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from callbench.core.errors import InputError
 from callbench.core.seeds import derive_seed
 
-DATABASE, CALLS = "corpus.db", "calls"
-"""The parts of a corpus."""
-
-_KINDS = {
-    "audio": ".wav .flac .ogg .opus .mp3 .aif .aiff .au",
-    "capture": ".pcap .pcapng .cap",
-    "database": ".db",
-    "json": ".json .jsonl",
-    "model": ".safetensors",
-    "page": ".html .htm",
-    "table": ".csv .tsv .xlsx .parquet",
-    "xml": ".xml",
-    "yaml": ".yaml .yml",
-}
-
-
-def check_output(out: Path, kind: str, *inputs: Path | str | None) -> None:
-    """Refuse a file that would replace an input, a part of a corpus, or a file of another kind."""
-    if out.is_dir():
-        raise InputError(f"{out}: is a folder; give a file in it.")
-    if not out.exists():
-        return
-    if any(path and Path(path).exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out}: is an input; give another name for the output.")
-    places = (out.resolve(), *out.resolve().parents)
-    if any(p.name in (DATABASE, CALLS) and p.with_name(DATABASE).exists() for p in places):
-        raise InputError(f"{out}: is part of the corpus; give another name for the output.")
-    if any(out.suffix.lower() in names.split() for other, names in _KINDS.items() if other != kind):
-        raise InputError(f"{out}: is another kind of file; give another name for the output.")
+LOCK = ".lock"
 
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` when the block ends without error.
+    """Yield a scratch file that takes the place of `path` when the block ends without error.
 
     A `durable` file also survives a power cut, at the price of waiting for the disk.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
+    # The name is always the same, so that the next run takes over what a killed one left.
     scratch = path.with_name(f".{path.name[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}.part")
-    try:
-        yield scratch
-        if durable:
-            with scratch.open("r+b") as file:
-                os.fsync(file.fileno())
-        scratch.replace(path)
-    except BaseException:
-        scratch.unlink(missing_ok=True)
-        raise
+    with _in_turn(scratch):
+        try:
+            yield scratch
+            if durable:
+                with scratch.open("r+b") as file:
+                    os.fsync(file.fileno())
+            scratch.replace(path)
+        except BaseException:
+            scratch.unlink(missing_ok=True)
+            raise
+
+
+@contextmanager
+def _in_turn(scratch: Path) -> Iterator[None]:
+    """Wait until no other run writes this file. Windows itself refuses to move one that is open."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    while True:
+        with scratch.open("ab", 0) as file:
+            with suppress(OSError):  # Some network file systems have no locks.
+                fcntl.flock(file, fcntl.LOCK_EX)
+            # The run that was waited for has moved its file into place.
+            if scratch.exists() and os.path.samestat(os.fstat(file.fileno()), scratch.stat()):
+                yield
+                return
 
 
 @contextmanager
@@ -67,7 +62,7 @@ def only_writer(folder: Path) -> Iterator[None]:
 
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(
             f"{folder}: another run is writing here; wait for it or give another folder."
@@ -80,3 +75,26 @@ def safe_name(name: str) -> str:
     """A name that is safe on any file system, and different for different names."""
     safe = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")
     return safe if safe == name else f"{safe[:40] or 'x'}-{derive_seed(0, name) >> 21:08x}"
+
+
+def read_text(path: Path, remedy: str = "save it in UTF-8") -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; {remedy}.") from None
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def content_key(path: Path) -> str:
+    """For caches: the same for a file's copies, and different once it changes."""
+    status = path.stat()
+    return _remembered(path.absolute(), status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(1 << 16)
+def _remembered(path: Path, size: int, changed_ns: int) -> str:
+    return checksum(path)[:32]

@@ -63,6 +63,10 @@ def rows_of(columns: Mapping[str, Column], track: Tracker = silent) -> Iterator[
         yield from zip(*(_plain(column, part) for column in columns.values()), strict=True)
 
 
+def records_of(columns: Mapping[str, Column]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in rows_of(columns)]
+
+
 def _length(columns: Mapping[str, Column]) -> int:
     first = next(iter(columns.values()), ())
     return len(first.codes if isinstance(first, Labels) else first)

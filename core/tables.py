@@ -4,10 +4,10 @@ import csv
 import io
 import logging
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from callbench.core.documents import decimal_point
 from callbench.core.errors import InputError
-from callbench.core.files import check_output
+from callbench.core.files import read_text
+from callbench.core.outputs import check_output
 from callbench.core.sheets import sheet_rows
 from callbench.core.table_out import Column, write_table
 
@@ -32,6 +33,9 @@ _UNIT_WORDS = {
     "ms": {"ms", "msec", "millisecond", "milliseconds"},
     "%": {"%", "pct", "percent"},
 }
+_ANY_UNIT = re.compile(
+    r"|[mu\N{MICRO SIGN}]?s(ec)?|%|pct|db\S{0,3}|k?hz|[km]?b(it/|p)s", re.IGNORECASE
+)
 _REMARKS = {"one", "way", "rtt", "round", "trip", "avg", "average", "mean", "median"}
 _PLAIN_NUMBER = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -56,6 +60,10 @@ class Table:
     @cached_property
     def keys(self) -> list[str]:
         return [column_key(heading) for heading in self.headings]
+
+    def first_of(self, names: Iterable[str]) -> str | None:
+        """The first of these columns that the table has."""
+        return next((name for name in names if name in self.keys), None)
 
     def texts(self, name: str) -> list[str]:
         index = self._index(name)
@@ -170,6 +178,9 @@ def read_table(path: Path, expected: Collection[str]) -> Table:
         _log.warning("%s: read the sheet %s, and not %s.", path, reading.sheet, ", ".join(others))
     delimiter = reading.delimiter
     (_, headings), *body = ((line, row) for line, row in reading.rows(True) if line >= -header_line)
+    if body[1:] and (units := _units(body[0][1])):
+        named = zip_longest(headings, units, fillvalue="")
+        headings, body = [f"{name} ({unit})" if unit else name for name, unit in named], body[1:]
     if body and _FOOTER.fullmatch(body[-1][1][0]):
         body.pop()
     table = Table(path, headings, [row for _, row in body], [line for line, _ in body], delimiter)
@@ -182,6 +193,12 @@ def read_table(path: Path, expected: Collection[str]) -> Table:
             )
         row[len(headings) :] = [""] * (len(headings) - len(row))
     return table
+
+
+def _units(row: list[str]) -> list[str] | None:
+    """The cells of a row that holds nothing but its columns' units."""
+    units = [cell.strip("()[]-") for cell in row]
+    return units if any(units) and all(_ANY_UNIT.fullmatch(unit) for unit in units) else None
 
 
 class _Reading(NamedTuple):
@@ -202,10 +219,7 @@ def _sheets(path: Path) -> list[_Reading]:
 
 
 def _delimited(path: Path) -> list[_Reading]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as xlsx, or as CSV in UTF-8.") from None
+    text = read_text(path, "save it as xlsx, or as CSV in UTF-8")
     return [_Reading(partial(_rows, path, text, each), each, True) for each in _DELIMITERS]
 
 

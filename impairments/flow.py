@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from callbench.impairments.codecs.table import find_codec
 from callbench.impairments.link.model import LinkModel
 from callbench.impairments.link.spec import LinkSpec
+from callbench.impairments.packets import HEADER_BYTES
 from callbench.profiles.network import Network
 from callbench.profiles.schema import Connection
 
-_HEADER_BYTES = 40
 _SETTLING_MS = 2000
 """The buffer settles this often, on the median delay."""
 
@@ -51,7 +51,7 @@ class Flow(NamedTuple):
     def of(cls, connection: Connection) -> "Flow":
         codec, phone = find_codec(connection.codec), connection.phone
         packet_ms = codec.packet_ms(phone.packet_ms)
-        size = _HEADER_BYTES + math.ceil(codec.kbps * packet_ms / 8)
+        size = HEADER_BYTES + math.ceil(codec.kbps * packet_ms / 8)
         return cls(connection.network, packet_ms, size, phone.jitter_buffer_ms)
 
     def sending_ms(self, spec: LinkSpec) -> float:

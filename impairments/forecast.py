@@ -50,18 +50,15 @@ def has_closed_form(connection: Connection, duration_s: float) -> bool:
     return Flow.of(connection).is_steady(link_spec(connection.network, 0, duration_s))
 
 
-def check_for_calls(name: str, connection: Connection, duration_s: float) -> None:
+def check_for_calls(connection: Connection, duration_s: float) -> None:
     """Refuse, before any call is placed, a link that contradicts itself or would not empty."""
     flow = Flow.of(connection)
-    try:
-        spec = link_spec(flow.network, 0, duration_s)
-    except InputError as error:
-        raise InputError(f"profile {name}: {error}") from None
+    spec = link_spec(flow.network, 0, duration_s)
     if flow.is_steady(spec) or not any(stage.rate_kbit_s for stage in spec.stages):
         return
     if (flow.call(spec, duration_s)[0] > LONGEST_DELAY_MS).any():
         raise InputError(
-            f"profile {name}: the call needs {8 * flow.packet_bytes / flow.packet_ms:g} kbit/s, so "
+            f"the call needs {8 * flow.packet_bytes / flow.packet_ms:g} kbit/s, so "
             f"packets would wait over {LONGEST_DELAY_MS // 1000} s for network.rate_kbit_s; "
             "raise it, or set network.queue_packets lower."
         )

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+HEADER_BYTES = 40
+"""Of IPv4, UDP and RTP together."""
+
 
 class Packet(NamedTuple):
     time_s: float

@@ -1,12 +1,13 @@
 """Profiles from presets, files and mappings. A document with a `profiles` list is a set of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from callbench.core.documents import merged, nested, read_yaml, suggestion, validated
+from callbench.core.documents import merged, nested, plain_keys, suggestion, validated
 from callbench.core.errors import InputError
+from callbench.core.yaml_text import read_yaml
 from callbench.profiles.schema import Profile
 
 Source = str | Path | Mapping[str, Any] | Profile
@@ -43,6 +44,35 @@ def load_profile(source: Source | None = None, changes: Mapping[str, Any] | None
             f"{first.name}."
         )
     return first
+
+
+def listed_profiles(
+    entries: Any, where: str, unnamed: str, folder: Path, changes: Mapping[str, Any] | None = None
+) -> list[Profile]:
+    """Those of a campaign's or a study's list. A mapping with no name is `unnamed` and a number."""
+    profiles = []
+    for number, entry in enumerate(entries if isinstance(entries, list | tuple) else [entries], 1):
+        origin = f"{where}.{number}"
+        if isinstance(entry, Mapping):
+            named = {"name": f"{unnamed}-{number}", **entry}
+            profiles += load_profiles(named, changes, folder=folder, origin=origin)
+            continue
+        if not isinstance(entry, str | Path | Profile):
+            raise InputError(f"{origin} must be a preset's name, a file or a mapping.")
+        try:
+            profiles += load_profiles(entry, changes, folder=folder)
+        except InputError as error:
+            raise InputError(f"{origin}: {error}") from None
+    return profiles
+
+
+def all_profiles(
+    sources: Source | Sequence[Source] | None, changes: Mapping[str, Any] | None = None
+) -> list[Profile]:
+    """Those of one source or of several."""
+    several = isinstance(sources, Sequence) and not isinstance(sources, str)
+    listed: Any = sources if several else [sources]
+    return [profile for source in listed for profile in load_profiles(source, changes)]
 
 
 def changed(profile: Profile, changes: Mapping[str, Any], origin: str = "--set") -> Profile:
@@ -95,7 +125,7 @@ def _from_document(
     document: Mapping[str, Any], origin: str, folder: Path, name: str = "custom"
 ) -> list[Profile]:
     """What a set says outside its list applies to each member."""
-    shared = {"name": name} | {str(key).strip().lower(): value for key, value in document.items()}
+    shared = {"name": name} | plain_keys(document)
     if "profiles" not in shared:
         return [validated(Profile, shared, origin, folder)]
     members = shared.pop("profiles")

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from callbench.core.documents import decimal_point, nested, parse_yaml
+from callbench.core.documents import decimal_point, nested
 from callbench.core.errors import InputError
+from callbench.core.yaml_text import parse_yaml
 from callbench.profiles.loading import changed
 from callbench.profiles.schema import Profile
 

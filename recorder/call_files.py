@@ -1,6 +1,5 @@
 """A call's tracks and captures on disk."""
 
-import hashlib
 import shutil
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -8,10 +7,11 @@ from pathlib import Path
 
 from callbench.core.audio import Samples, write_flac
 from callbench.core.errors import InputError
-from callbench.core.files import replacing
+from callbench.core.files import checksum, replacing
+from callbench.core.places import CALLS
 from callbench.impairments.packets import Packet
 from callbench.impairments.rtp.pcap import write_pcap
-from callbench.recorder.corpus import CALLS, UNFINISHED
+from callbench.recorder.corpus import UNFINISHED
 from callbench.recorder.records import Call
 
 
@@ -53,8 +53,3 @@ def check_file(corpus: Path, call: Call, name: str) -> None:
         raise InputError(f"{path}: is missing; restore it from a backup.")
     if name in call.checksums and checksum(path) != call.checksums[name]:
         raise InputError(f"{path}: has changed since it was recorded; restore it from a backup.")
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

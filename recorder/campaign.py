@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from callbench.core.documents import Section, Word, merged, read_yaml, validated
+from callbench.core.documents import Section, Word, merged, plain_keys, validated
 from callbench.core.errors import InputError
+from callbench.core.yaml_text import read_yaml
 from callbench.profiles.expectations import Limits
-from callbench.profiles.loading import load_profiles
+from callbench.profiles.loading import listed_profiles, load_profiles
 from callbench.profiles.schema import Name, Profile
 
 MAX_CALLS = 1_000_000
@@ -62,7 +63,7 @@ def load_campaign(
     else:
         path = Path(source)
         document, origin, folder = read_yaml(path), str(path), path.parent
-    document = {str(key).strip().lower(): value for key, value in document.items()}
+    document = plain_keys(document)
     changes = changes or {}
     for_profiles = {
         key: value
@@ -73,12 +74,8 @@ def load_campaign(
     load_profiles(None, for_profiles)  # a wrong --set is not the file's fault
     document = merged(document, {k: v for k, v in changes.items() if k not in for_profiles})
     if entries := document.get("profiles"):
-        listed = entries if isinstance(entries, list | tuple) else [entries]
-        document["profiles"] = [
-            profile
-            for number, entry in enumerate(listed, 1)
-            for profile in _entry(entry, number, for_profiles, folder, origin)
-        ]
+        where = f"{origin}: profiles"
+        document["profiles"] = listed_profiles(entries, where, "profile", folder, for_profiles)
     campaign = validated(Campaign, document, origin)
     _check(campaign, origin)
     # A path typed on the command line starts from where it was typed.
@@ -90,22 +87,6 @@ def load_campaign(
         return campaign
     start = Path() if "speech" in changes else folder
     return campaign.model_copy(update={"speech": (start / campaign.speech.expanduser()).absolute()})
-
-
-def _entry(
-    entry: Any, number: int, changes: Mapping[str, Any], folder: Path, origin: str
-) -> list[Profile]:
-    where = f"{origin}: profiles.{number}"
-    if isinstance(entry, Mapping):
-        return load_profiles(
-            {"name": f"profile-{number}", **entry}, changes, folder=folder, origin=where
-        )
-    if not isinstance(entry, str | Path | Profile):
-        raise InputError(f"{where} must be a preset's name, a file or a mapping.")
-    try:
-        return load_profiles(entry, changes, folder=folder)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
 
 
 def _check(campaign: Campaign, origin: str) -> None:

@@ -10,9 +10,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from callbench.core.errors import InputError
-from callbench.core.files import CALLS as CALLS
-from callbench.core.files import DATABASE as DATABASE
 from callbench.core.files import only_writer
+from callbench.core.places import CALLS, DATABASE, is_corpus
 from callbench.recorder.records import Call, Rating, Subject, Vote
 
 UNFINISHED = ".unfinished"
@@ -72,7 +71,7 @@ class Corpus:
     def recording(cls, root: Path) -> Iterator["Corpus"]:
         """Open or create a corpus as its only writer, and clear away unfinished calls."""
         root.mkdir(parents=True, exist_ok=True)
-        if not (root / DATABASE).exists() and any(root.iterdir()):
+        if not is_corpus(root) and any(root.iterdir()):
             raise InputError(f"{root}: holds other files and is not a corpus; give a new folder.")
         (root / DATABASE).touch()
         with only_writer(root):
@@ -90,6 +89,18 @@ class Corpus:
             rows = db.execute("SELECT record FROM calls ORDER BY position, id")
             calls = (Call.model_validate_json(record) for (record,) in rows)
             return [call for call in calls if erased or not call.erased]
+
+    def some_calls(self) -> list[Call]:
+        """The same, for a job that needs at least one."""
+        if calls := self.calls():
+            return calls
+        if self.votes():
+            cause = "holds a listening test and no calls; `callbench votes` gives its votes"
+        elif self.positions():
+            cause = "withdrawals erased all its calls; `callbench export` gives the ratings left"
+        else:
+            cause = "has no calls yet; record some with `callbench run`"
+        raise InputError(f"{self.root}: {cause}.")
 
     def positions(self) -> dict[str, int]:
         with self._database() as db:
@@ -211,7 +222,7 @@ class Corpus:
         except sqlite3.DatabaseError as error:
             raise InputError(f"{path}: {error}; check the file and its disk.") from error
         except ValidationError as error:
-            field = ".".join(map(str, error.errors()[0]["loc"]))
+            field = ".".join(map(str, error.errors()[0]["loc"])) or "text"
             raise InputError(
                 f"{path}: a record's {field} is damaged; restore the file from a backup."
             ) from error

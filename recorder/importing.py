@@ -10,12 +10,12 @@ import numpy as np
 
 from callbench.core.audio import check_rate, peak, read_audio, resample, write_flac
 from callbench.core.errors import InputError
-from callbench.core.files import only_writer, replacing, safe_name
+from callbench.core.files import checksum, only_writer, replacing, safe_name
 from callbench.core.jobs import attempt, cores, processes
+from callbench.core.places import METADATA
 from callbench.core.progress import Tracker, silent
 from callbench.recorder.amplitudes import read_amplitudes
-from callbench.recorder.call_files import checksum
-from callbench.recorder.layouts import METADATA, Rated, find_rated
+from callbench.recorder.layouts import Rated, find_rated
 
 RATE = 16_000
 
@@ -69,12 +69,15 @@ def import_calls(
 
 
 def _claim(out: Path, source: Path) -> None:
-    """Only an empty folder is written to, or one that holds an import of this same source."""
+    """Only an empty folder is written to, or one that holds an import of this same source.
+
+    A run that was killed or ran out of disk may have left the mark empty.
+    """
     if out.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{out}: lies in the folder to import; give --out one beside it.")
     mark, own = out / _MARK, safe_name(str(source.resolve()))[-8:]
     out.mkdir(parents=True, exist_ok=True)
-    if any(out.iterdir()) and not (mark.is_file() and mark.read_text() == own):
+    if any(out.iterdir()) and not (mark.is_file() and mark.read_text() in (own, "")):
         raise InputError(f"{out}: holds other files; give --out a new folder.")
     mark.write_text(own)
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from callbench.core.audio import SUFFIXES, find_audio
 from callbench.core.documents import decimal_point
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS, TALKER_COLUMNS, listed_files
+from callbench.core.places import METADATA
 from callbench.core.tables import Table, read_table
 
-METADATA = "metadata.csv"
-
 _HEADINGS = {
-    "file_name": ("file_name", "filename", "file", "path", "audio", "recording"),
-    "speaker": ("speaker", "talker", "user", "subject", "speaker_id", "user_id"),
+    "file_name": (*FILE_COLUMNS, "path", "audio", "recording"),
+    "speaker": (*TALKER_COLUMNS, "user", "subject", "user_id"),
     "rating": ("rating", "score", "qoe", "label", "mos"),
 }
 _RATING = re.compile(r"([1-5])(\.0*)?")
@@ -98,10 +98,11 @@ def _listed(source: Path, path: Path) -> Found:
     keys = {ours: _heading(table, names) for ours, names in _HEADINGS.items()}
     others = {key: key for key in table.keys if key and key not in (*keys.values(), *keys)}
     columns = {ours: table.texts(theirs) for ours, theirs in (keys | others).items()}
+    columns["file_name"] = listed_files(table, keys["file_name"])
     found = Found("table")
     for row in range(len(table.rows)):
         cells = {key: column[row] for key, column in columns.items()}
-        name = cells.pop("file_name").replace("\\", "/")
+        name = cells.pop("file_name")
         rating = _RATING.fullmatch(decimal_point(cells["rating"]))
         if not name or not cells["speaker"]:
             fault = f"{keys['speaker' if name else 'file_name']} is empty; fill it in."
@@ -111,7 +112,7 @@ def _listed(source: Path, path: Path) -> Found:
             found.rated.append(Rated((source / name,), cells | {"rating": rating[1]}))
             continue
         found.faults.append(str(table.fault(row, fault)))
-    named = {source / name.replace("\\", "/") for name in columns["file_name"]}
+    named = {source / name for name in columns["file_name"]}
     if unlisted := [file for file in find_audio(source) if file not in named]:
         found.notes.append(f"Audio files without a row: {len(unlisted)}, such as {unlisted[0]}.")
     return found

@@ -155,6 +155,11 @@ class Call(Record):
     def counts(self) -> bool:
         return not self.practice and self.rejected is None
 
+    @property
+    def symmetric(self) -> bool:
+        """Whether both directions were asked for the same."""
+        return self.a_to_b.requested == self.b_to_a.requested
+
     def direction(self, name: DirectionName) -> Direction:
         return self.a_to_b if name == "a_to_b" else self.b_to_a
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 from callbench.core import jobs
 from callbench.core.errors import InputError, RigError
 from callbench.core.progress import Tracker, silent
-from callbench.impairments.bands import call_rate
-from callbench.impairments.forecast import check_for_calls
+from callbench.core.wording import first_and_more
 from callbench.profiles.schema import DIRECTIONS
 from callbench.recorder.attempts import Miss, persist
 from callbench.recorder.campaign import Campaign, load_campaign
@@ -22,6 +21,7 @@ from callbench.recorder.placing import Placed, place, trace_version
 from callbench.recorder.records import Call
 from callbench.recorder.schedule import Booking, schedule
 from callbench.testbed.backend import PbxError
+from callbench.testbed.fitness import check_carried
 from callbench.testbed.talkers.speech import built_in_talkers, find_talkers
 from callbench.testbed.twin.backend import Twin
 
@@ -64,15 +64,8 @@ def run(
     talkers, faults = find_talkers(campaign.speech) if campaign.speech else (built_in_talkers(), [])
     bookings = {booking.id: booking for booking in schedule(campaign, talkers)}
     for profile in campaign.profiles:
-        for name in DIRECTIONS:
-            connection = profile.direction(name)
-            check_for_calls(profile.name, connection, campaign.duration_s)
-            if connection.network.sip and campaign.backend == "sim":
-                raise InputError(
-                    f"profile {profile.name}: the sim backend has no SIP to impair; "
-                    "remove network.sip, or use the docker backend."
-                )
-    pbx = _prepare_stack(campaign) if campaign.backend == "docker" else None
+        check_carried(profile, campaign.backend, campaign.duration_s)
+    pbx = _pbx_under_test(campaign)
     _warn_of_late_events(campaign)
     with Corpus.recording(Path(out)) as corpus:
         done = {call.id: call for call in corpus.calls() if call.id in bookings}
@@ -128,18 +121,12 @@ def _place_all(
         yield from (Miss.of(booking, error) for booking in pending)
 
 
-def _prepare_stack(campaign: Campaign) -> "Pbx | None":
-    """Refuse what the stack cannot carry, and find the PBX under test."""
-    from callbench.testbed.stack.codecs import wire_format
+def _pbx_under_test(campaign: Campaign) -> "Pbx | None":
+    if not campaign.pbx:
+        return None
     from callbench.testbed.stack.pbx import Pbx
 
-    for profile in campaign.profiles:
-        phone = profile.phone
-        try:
-            wire_format(profile.codec, call_rate(profile), phone.packet_ms, phone.jitter_buffer_ms)
-        except InputError as error:
-            raise InputError(f"profile {profile.name}: {error}") from None
-    return Pbx.find(campaign.pbx.image, campaign.pbx.config) if campaign.pbx else None
+    return Pbx.find(campaign.pbx.image, campaign.pbx.config)
 
 
 def _check_same(
@@ -176,8 +163,7 @@ def _warn_of_late_events(campaign: Campaign) -> None:
     ]
     if late:
         _log.warning(
-            "Calls of %g s end before an outage or a change of %s%s begins.",
+            "Calls of %g s end before an outage or a change of %s begins.",
             campaign.duration_s,
-            late[0],
-            f" (and {len(late) - 1} more)" if late[1:] else "",
+            first_and_more(late),
         )

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from callbench.core import jobs
 from callbench.core.errors import InputError
+from callbench.core.files import checksum
+from callbench.core.places import CALLS, DATABASE
 from callbench.core.progress import Tracker, silent
-from callbench.recorder.call_files import checksum
-from callbench.recorder.corpus import CALLS, DATABASE, WITHDRAWING, Corpus
+from callbench.recorder.corpus import WITHDRAWING, Corpus
 
 
 class Verdict(NamedTuple):

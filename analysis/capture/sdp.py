@@ -1,10 +1,16 @@
 """What the SDP in a capture says about its streams."""
 
 import re
+from bisect import bisect, insort
 from collections import defaultdict
+from operator import attrgetter
 from typing import NamedTuple
 
 Endpoint = tuple[str, int]
+
+_NEAREST = 16
+"""On each side of a stream's start. A phone may use one port for every call of a long capture."""
+_TIME = attrgetter("time_s")
 
 
 class Format(NamedTuple):
@@ -54,7 +60,8 @@ def is_encrypted(media: list[Media]) -> bool:
 
 class Signalling:
     def __init__(self) -> None:
-        self.by_port: dict[int, list[Media]] = defaultdict(list)
+        self._media: dict[tuple[str | None, int], list[Media]] = defaultdict(list)
+        """In order of time, by host and port, and again by the port alone."""
         self.zrtp_ports: set[int] = set()
 
     def read(self, packet: str, time_s: float) -> None:
@@ -72,9 +79,13 @@ class Signalling:
                     for number, name, rate in maps
                 }
                 host = address[1].lower() if address else ""
-                self.by_port[int(line[1])].append(
-                    Media(time_s, host, formats, "SAVP" in line[2], "\na=crypto:" in section)
-                )
+                media = Media(time_s, host, formats, "SAVP" in line[2], "\na=crypto:" in section)
+                for key in (host, None):
+                    insort(self._media[key, int(line[1])], media, key=_TIME)
+
+    @property
+    def ports(self) -> list[int]:
+        return [port for host, port in self._media if host is None]
 
     def describing(self, source: Endpoint, destination: Endpoint, time_s: float) -> list[Media]:
         """The descriptions that may apply to a stream which starts at `time_s`, the best last.
@@ -92,7 +103,12 @@ class Signalling:
                 media,
             )
             for side, (host, port) in enumerate((source, destination))
-            for media in self.by_port.get(port, ())
+            for media in self._near(host, port, time_s) or self._near(None, port, time_s)
         ]
         exact = [entry for entry in ranked if entry[0][0]]
         return [media for _, media in sorted(exact or ranked, key=lambda entry: entry[0])]
+
+    def _near(self, host: str | None, port: int, time_s: float) -> list[Media]:
+        every = self._media.get((host, port), [])
+        place = bisect(every, time_s, key=_TIME)
+        return every[max(place - _NEAREST, 0) : place + _NEAREST]

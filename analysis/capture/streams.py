@@ -139,7 +139,7 @@ def find_streams(file: BinaryIO, scan: Scan, given: Mapping[int, Format]) -> Ite
     keys = scan.packets["stream"][order]
     starts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
     ends = np.append(starts[1:], len(keys))[: len(starts)]
-    announced = np.isin(scan.packets["port"][order[starts]], list(scan.signalling.by_port))
+    announced = np.isin(scan.packets["port"][order[starts]], scan.signalling.ports)
     likely = np.flatnonzero(announced | (ends - starts > 1))
     for index in likely[np.argsort(order[starts[likely]])]:
         packets = scan.packets[order[starts[index] : ends[index]]]

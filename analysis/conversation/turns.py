@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callbench.core.audio import Samples, fit, read_audio
+from callbench.core.signals import frame_levels_db, runs, whole_frames
 from callbench.recorder.records import Call
 
 RATE = 16_000
@@ -38,12 +39,10 @@ def turns_of(root: Path, call: Call) -> Turns:
 def activity(samples: Samples) -> Activity:
     """Whether each 20 ms lies in a talk spurt."""
     size = round(_FRAME_S * RATE)
-    frames = fit(samples, max(len(samples) // size, 1) * size).reshape(-1, size)
-    levels = 10 * np.log10(frames.var(axis=1) + 1e-12)
+    levels = frame_levels_db(whole_frames(fit(samples, max(len(samples), size)), size))
     noise, peak = np.percentile(levels, [5, 99])
     loud = levels > max(noise + _ABOVE_NOISE_DB, peak - _BELOW_PEAK_DB, _SILENCE_DBOV)
-    edges = np.flatnonzero(np.diff(loud, prepend=False, append=False))
-    starts, ends = edges[::2], edges[1::2]
+    starts, ends = runs(loud).T
     gaps = np.flatnonzero(starts[1:] - ends[:-1] < round(_LONGEST_GAP_S / _FRAME_S))
     active = np.zeros(len(loud), bool)
     for start, end in zip(np.delete(starts, gaps + 1), np.delete(ends, gaps), strict=True):

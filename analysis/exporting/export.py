@@ -12,7 +12,9 @@ from callbench.analysis.exporting.sides import CallSide, sides_of
 from callbench.core.documents import suggestion
 from callbench.core.errors import InputError
 from callbench.core.extras import require
+from callbench.core.files import only_writer
 from callbench.core.jobs import attempt, cores, processes
+from callbench.core.outputs import check_output
 from callbench.core.progress import Tracker, silent
 from callbench.recorder.corpus import Corpus
 
@@ -65,6 +67,8 @@ def export(
         raise InputError(
             f"{out}: lies in the corpus, where `withdraw` could not clear it; give another."
         )
+    if kind.write_audio is None:
+        check_output(out, "table")
     sides = [
         side
         for side in sides_of(opened, every)
@@ -99,12 +103,13 @@ def _new_folder(out: Path) -> Iterator[Path]:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out}: is not an empty folder; delete it, or give --out a new one.")
     scratch = out.with_name(f".{out.name}.part")
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
-    try:
-        yield scratch
-        if out.exists():
-            out.rmdir()
-        scratch.rename(out)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with only_writer(scratch):
+        shutil.rmtree(work := scratch / "export", ignore_errors=True)
+        try:
+            work.mkdir()
+            yield work
+            if out.exists():
+                out.rmdir()
+            work.rename(out)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)

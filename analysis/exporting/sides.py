@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from callbench.core.files import safe_name
+from callbench.profiles.expectations import MEASURED
 from callbench.recorder.call_files import check_file
 from callbench.recorder.corpus import Corpus
 from callbench.recorder.records import HEARS, SPEAKS, Call, Direction, Rating, Side
 
-_MEASURED = {"loss_pct", "late_pct", "burst_ratio", "delay_ms", "jitter_ms", "mouth_to_ear_ms"}
 _TASK = ("shapes_right", "shapes_tried")
 
 
@@ -58,7 +58,7 @@ class CallSide:
             "fatigue": rating and rating.fatigue,
             "profile": call.profile,
             "codec": heard.requested.codec,
-            **heard.measured.model_dump(include=_MEASURED),
+            **heard.measured.model_dump(include=set(MEASURED)),
             **heard.emodel.model_dump(include={"r", "mos", "scale"}),
             **{key: sitting.get(key) for key in ("study", "pair", "round", *_TASK)},
             "warnings": " ".join(sitting.get("warnings", ())) or None,

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from callbench.analysis.exporting.sides import CallSide, columns, plain
 from callbench.analysis.learning.speech import read_speech
 from callbench.core.audio import to_pcm16
+from callbench.core.places import METADATA
 from callbench.core.table_out import write_table
-from callbench.recorder.layouts import METADATA
 
 
 def write_audio(side: CallSide, folder: Path) -> None:

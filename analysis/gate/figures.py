@@ -13,6 +13,9 @@ from callbench.profiles.expectations import MEASURED
 from callbench.profiles.schema import DIRECTIONS, DirectionName
 from callbench.recorder.records import Call
 
+_OF_ARRIVALS = ("late_pct", "burst_ratio")
+"""A dead call would meet any limit on these."""
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -24,6 +27,8 @@ class Figures:
 
     def why_unknown(self, figure: str) -> str:
         unknown = self.call.direction(self.direction).measured.unknown
+        if figure in _OF_ARRIVALS:
+            return "no packet arrived"
         return unknown.get(figure, f"the received track {self.unscored}".rstrip("."))
 
 
@@ -48,4 +53,6 @@ def _figures(call: Call, name: DirectionName, signal: Values, fault: str | None)
     for delay in ("delay_ms", "mouth_to_ear_ms"):
         if measured[delay] is not None:
             measured[delay] += way.measured.swell_ms
+    if way.measured.lost == way.measured.packets:
+        measured |= dict.fromkeys(_OF_ARRIVALS)
     return Figures(call, name, {**values, **measured, **signal}, fault)

@@ -11,6 +11,7 @@ from callbench.analysis.gate.figures import Figures, figures_of
 from callbench.analysis.scores.metrics import METRICS, scorers_of
 from callbench.core.errors import InputError
 from callbench.core.progress import Tracker, silent
+from callbench.core.wording import first_and_more
 from callbench.profiles.schema import DIRECTIONS
 from callbench.recorder.campaign import Campaign, load_campaign
 from callbench.recorder.corpus import Corpus
@@ -48,10 +49,7 @@ class Verdict:
         for check in self.checks:
             for problem in check.problems:
                 names[problem].append(check.name)
-        return [
-            f"{first}{f' and {len(others)} more' if others else ''}: {problem}"
-            for problem, (first, *others) in names.items()
-        ]
+        return [f"{first_and_more(own)}: {problem}" for problem, own in names.items()]
 
 
 def gate(

@@ -1,6 +1,8 @@
 """Training that can stop at any moment and go on in a later run."""
 
+import hashlib
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,12 +10,21 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
+from callbench.analysis.learning.dataset import Example
 from callbench.analysis.learning.network import Weights
-from callbench.core.files import replacing
+from callbench.core.files import content_key, replacing
 
 EVERY_S = 15.0
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
+
+
+def fingerprint(examples: Iterable[Example], *recipe: object) -> str:
+    """A name for what is computed from these examples by `recipe`, whose `repr` must be stable."""
+    digest = hashlib.sha256(repr(recipe).encode())
+    for e in examples:
+        digest.update(repr((content_key(e.audio), e.part, e.talker, e.label, e.group)).encode())
+    return digest.hexdigest()[:32]
 
 
 class Checkpoint:

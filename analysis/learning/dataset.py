@@ -71,7 +71,7 @@ class Dataset:
     ordered: bool = True
     """Whether the classes are steps of a scale, as ratings are and emotions are not."""
     cache: Path | None = None
-    """Where features and checkpoints may be kept (see `cache.py`). None keeps nothing."""
+    """Where features and checkpoints may be kept. None keeps nothing."""
 
     @property
     def simulated(self) -> bool:

@@ -19,10 +19,11 @@ from callbench.analysis.learning.settings import Columns, Settings
 from callbench.analysis.learning.sources import load_dataset
 from callbench.analysis.learning.speech import audible
 from callbench.analysis.learning.splits import split
-from callbench.analysis.outputs import EVALUATION, check_result
 from callbench.core.errors import InputError
+from callbench.core.outputs import check_output
+from callbench.core.places import EVALUATION, is_corpus
 from callbench.core.progress import Tracker, silent
-from callbench.recorder.corpus import DATABASE, Corpus
+from callbench.recorder.corpus import Corpus
 from callbench.recorder.records import Origin
 
 USUAL_MODELS = (DEFAULT_MODEL, "speechqoe", "emodel", "emodel-offset", "talker-mean", "majority")
@@ -51,11 +52,11 @@ def evaluate(
     source, settings = Path(source), settings or Settings()
     dataset = load_dataset(source, ratings, columns)
     names = _chosen([models] if isinstance(models, str) else models, dataset)
-    corpus = Corpus(source) if (source / DATABASE).exists() else None
+    corpus = Corpus(source) if is_corpus(source) else None
     size = (len(corpus.calls()), len(corpus.ratings())) if corpus else None
     out = Path(out) if out else source / EVALUATION if corpus else None
     if out:
-        check_result(out, "json", source)
+        check_output(out, "evaluation", source)
     listening = any(MODELS[name].listens for name in names)
     if listening or "pesq" in names:
         dataset = audible(dataset, track, both_ways="pesq" in names)

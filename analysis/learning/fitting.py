@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from callbench.analysis.learning.cache import fingerprint
-from callbench.analysis.learning.checkpoints import Checkpoint
+from callbench.analysis.learning.checkpoints import Checkpoint, fingerprint
 from callbench.analysis.learning.classifier import Classifier
 from callbench.analysis.learning.clips import Clips, spectrogram, usual_length_s
 from callbench.analysis.learning.dataset import Dataset, by_talker

@@ -5,16 +5,16 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from callbench.analysis.learning.cache import user_cache
 from callbench.analysis.learning.dataset import RATINGS, Dataset, Example
 from callbench.analysis.learning.settings import Columns
-from callbench.analysis.wording import counted
 from callbench.core.audio import open_audio
 from callbench.core.documents import decimal_point, suggestion
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS, TALKER_COLUMNS, listed_files, one_spelling
+from callbench.core.places import METADATA, user_cache
 from callbench.core.tables import Table, column_key, read_table
+from callbench.core.wording import counted
 
-METADATA = "metadata.csv"
 MAX_CLASSES = 50
 
 _USUAL_LABELS = ("rating", "label", "score")
@@ -22,8 +22,10 @@ _USUAL_LABELS = ("rating", "label", "score")
 
 def labelled_folder(folder: Path, columns: Columns, fewest: int) -> Dataset:
     """Besides `file_name` and `speaker`, reads `call`, `partner`, `utterance` and `origin`."""
-    table = read_table(folder / METADATA, ("file_name", "speaker", columns.label or "rating"))
-    label = columns.label or next((key for key in _USUAL_LABELS if key in table.keys), None)
+    table = read_table(
+        folder / METADATA, (*FILE_COLUMNS, *TALKER_COLUMNS, columns.label or "rating")
+    )
+    label = columns.label or table.first_of(_USUAL_LABELS)
     if label is None:
         raise InputError(f"{table.path}: name the column to predict with --label.")
     labels = [canonical(text) for text in _column(table, label, "--label")]
@@ -32,15 +34,15 @@ def labelled_folder(folder: Path, columns: Columns, fewest: int) -> Dataset:
         raise InputError(
             f"{table.path}: {label} needs at least {fewest} different values; add rows."
         )
-    names = [name.replace("\\", "/") for name in table.texts("file_name")]
+    names = listed_files(table)
     calls, partners, utterances, origins, replayed = (
         table.texts(key) if key in table.keys else [""] * len(names)
         for key in ("call", "partner", "utterance", "origin", "simulated_talkers")
     )
-    people = _one_spelling([*table.texts("speaker"), *partners])
+    people = one_spelling([*table.texts(table.first_of(TALKER_COLUMNS) or "speaker"), *partners])
     speakers, partners = people[: len(names)], people[len(names) :]
     groups = (
-        _one_spelling(_column(table, columns.split_by, "--split-by"))
+        one_spelling(_column(table, columns.split_by, "--split-by"))
         if columns.split_by
         else [call or name for call, name in zip(calls, names, strict=True)]
     )
@@ -128,9 +130,3 @@ def _is_number(text: str) -> bool:
         return math.isfinite(float(decimal_point(text)))
     except ValueError:
         return False
-
-
-def _one_spelling(texts: Sequence[str]) -> list[str]:
-    """Values that differ only in letter case are one value, or a talker would meet themselves."""
-    first: dict[str, str] = {}
-    return [first.setdefault(text.casefold(), text) for text in texts]

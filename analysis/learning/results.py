@@ -13,9 +13,9 @@ from callbench.analysis.learning.comparing.sample_map import SampleMap
 from callbench.analysis.learning.comparing.voices import Quartiles
 from callbench.analysis.learning.settings import Settings
 from callbench.analysis.learning.splits import Split
-from callbench.analysis.outputs import EVALUATION
 from callbench.core.errors import InputError
 from callbench.core.files import replacing
+from callbench.core.places import EVALUATION
 from callbench.recorder.records import Origin, Record
 
 SIMULATED_WARNING = (

@@ -3,12 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
-from callbench.analysis.learning.cache import IN_CORPUS
 from callbench.analysis.learning.dataset import RATINGS, Conditions, Dataset, Example
-from callbench.analysis.learning.folders import METADATA, labelled_folder
+from callbench.analysis.learning.folders import labelled_folder
 from callbench.analysis.learning.settings import Columns
 from callbench.core.errors import InputError
-from callbench.recorder.corpus import DATABASE, Corpus
+from callbench.core.places import CACHE, DATABASE, METADATA, is_corpus
+from callbench.recorder.corpus import Corpus
 from callbench.recorder.records import HEARS, SPEAKS, Call, Origin, Rating
 
 
@@ -21,7 +21,7 @@ def load_dataset(
     """The rated calls of a corpus, or the labelled clips of a folder with `metadata.csv`."""
     # Absolute, as a cluster's workers have working folders of their own.
     source, columns = source.absolute(), columns or Columns()
-    if (source / DATABASE).exists():
+    if is_corpus(source):
         if columns != Columns():
             raise InputError(
                 f"{source}: is a corpus, whose labels are its ratings; "
@@ -65,7 +65,7 @@ def rated_calls(corpus: Corpus, origin: Origin | None = None) -> Dataset:
             for other in present
             if other != origin
         ),
-        cache=corpus.root / IN_CORPUS,
+        cache=corpus.root / CACHE,
     )
 
 

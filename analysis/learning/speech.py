@@ -11,6 +11,7 @@ from callbench.analysis.learning.dataset import Dataset, Example, Part
 from callbench.core.audio import Samples, open_audio, read_audio
 from callbench.core.errors import InputError
 from callbench.core.progress import Tracker, silent
+from callbench.core.signals import frame_levels_db, whole_frames
 
 RATE = 16_000
 MIN_SPEECH_S = 0.25
@@ -35,14 +36,14 @@ def read_speech(path: Path, part: Part = "speech") -> Samples:
     _check_one_talker(path)
     samples = read_audio(path, RATE)
     speech = without_pauses(samples)
-    if len(speech) < MIN_SPEECH_S * RATE or _range_db(_levels(_frames(samples))) < _STEADY_DB:
+    if len(speech) < MIN_SPEECH_S * RATE or _range_db(_levels(samples)) < _STEADY_DB:
         raise InputError(f"{path}: holds under {MIN_SPEECH_S} s of speech; record it again.")
     return speech if part == "speech" else pauses(samples)
 
 
 def speech_times(path: Path) -> tuple[list[float], list[float]]:
     """When each frame of a recording's speech starts and ends, in seconds."""
-    levels = _levels(_frames(read_audio(path, RATE)))
+    levels = _levels(read_audio(path, RATE))
     kept = np.flatnonzero(_near_speech(levels, _HANGOVER_FRAMES))
     return (kept * _FRAME / RATE).tolist(), ((kept + 1) * _FRAME / RATE).tolist()
 
@@ -51,7 +52,7 @@ def without_pauses(samples: Samples) -> Samples:
     """The 20 ms frames that stand out from the room's noise, with 40 ms around them."""
     frames = _frames(samples)
     return (
-        frames[_near_speech(_levels(frames), _HANGOVER_FRAMES)].ravel()
+        frames[_near_speech(frame_levels_db(frames), _HANGOVER_FRAMES)].ravel()
         if len(frames)
         else frames.ravel()
     )
@@ -60,7 +61,7 @@ def without_pauses(samples: Samples) -> Samples:
 def pauses(samples: Samples) -> Samples:
     """The frames at least 100 ms from any speech. Where they are too few, the quietest ones."""
     frames = _frames(samples)
-    levels = _levels(frames)
+    levels = frame_levels_db(frames)
     quiet = ~_near_speech(levels, _GUARD_FRAMES)
     if quiet.sum() < _FEWEST_PAUSE_FRAMES:
         quiet[levels.argsort()[:_FEWEST_PAUSE_FRAMES]] = True
@@ -69,7 +70,7 @@ def pauses(samples: Samples) -> Samples:
 
 
 def has_pauses(path: Path) -> bool:
-    levels = _levels(_frames(read_audio(path, RATE)))
+    levels = _levels(read_audio(path, RATE))
     return bool((~_near_speech(levels, _GUARD_FRAMES)).sum() >= _FEWEST_PAUSE_FRAMES)
 
 
@@ -78,7 +79,7 @@ def _check_one_talker(path: Path) -> None:
     with open_audio(path) as file:
         if file.channels != 2:
             return
-        left, right = (_levels(_frames(x)) for x in file.read(60 * file.samplerate, "float32").T)
+        left, right = (_levels(x) for x in file.read(60 * file.samplerate, "float32").T)
     both_speak = len(left) > 1 and min(map(_range_db, (left, right))) > _SPEECH_RANGE_DB / 2
     if both_speak and np.corrcoef(left, right)[0, 1] < 0.5:
         raise InputError(f"{path}: its two channels hold different sound; save the talker's alone.")
@@ -89,11 +90,11 @@ def _range_db(levels: NDArray[np.float32]) -> float:
 
 
 def _frames(samples: Samples) -> Samples:
-    return samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    return whole_frames(samples, _FRAME)
 
 
-def _levels(frames: Samples) -> NDArray[np.float32]:
-    return np.asarray(10 * np.log10(frames.var(axis=1) + 1e-12))
+def _levels(samples: Samples) -> Samples:
+    return frame_levels_db(_frames(samples))
 
 
 def _near_speech(levels: NDArray[np.float32], reach: int) -> NDArray[np.bool_]:

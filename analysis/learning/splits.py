@@ -9,9 +9,9 @@ import numpy as np
 
 from callbench.analysis.learning.dataset import Dataset, Example, by_talker
 from callbench.analysis.learning.settings import Adaptation
-from callbench.analysis.wording import counted
 from callbench.core.errors import InputError
 from callbench.core.seeds import generator
+from callbench.core.wording import counted
 
 DEFAULT_FOLDS = 4
 

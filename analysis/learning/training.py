@@ -11,9 +11,9 @@ from callbench.analysis.learning.results import SIMULATED_WARNING
 from callbench.analysis.learning.settings import Columns, Settings
 from callbench.analysis.learning.sources import load_dataset
 from callbench.analysis.learning.speech import audible
-from callbench.analysis.outputs import check_result
 from callbench.core.errors import InputError
 from callbench.core.extras import require
+from callbench.core.outputs import check_output
 from callbench.core.progress import Tracker, silent
 from callbench.recorder.records import Origin
 
@@ -44,7 +44,7 @@ def train(
         raise InputError(f"--model: {name} is only a baseline for `evaluate`; train {storable}.")
     require("learn", "safetensors")
     dataset = load_dataset(source, ratings, columns)
-    check_result(out, "model", source)
+    check_output(out, "model", source)
     dataset = audible(dataset, track)
     card = Card(
         model=name,

@@ -12,7 +12,7 @@ from callbench.analysis.planning.points import Points, Rated, rate_points
 from callbench.core.errors import InputError
 from callbench.core.progress import Tracker, silent
 from callbench.core.seeds import generator
-from callbench.core.table_out import Column, Labels, rows_of
+from callbench.core.table_out import Column, Labels, records_of
 from callbench.impairments.emodel.planning import CALL_S
 from callbench.profiles.loading import Source, changed, load_profile
 from callbench.profiles.schema import Profile
@@ -47,8 +47,7 @@ class Sweep:
         return changed(self.profile, values | {"name": f"point-{row + 1:04}"}, "--vary")
 
     def records(self) -> list[dict[str, Any]]:
-        columns = self.columns()
-        return [dict(zip(columns, row, strict=True)) for row in rows_of(columns)]
+        return records_of(self.columns())
 
 
 def sweep(

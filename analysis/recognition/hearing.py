@@ -1,7 +1,6 @@
 """One utterance through one connection into every recogniser."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -51,7 +50,8 @@ def hear(recognisers: Sequence[Recogniser], kept: Path, seed: int, trial: Trial)
                     f"{utterance.path}: {recogniser.name} failed on {name or 'the clean speech'}"
                 )
                 return Heard(utterance.name, name, [], new, f"{fault}: {error}")
-            _keep(path, text)
+            with replacing(path, durable=True) as scratch:
+                scratch.write_text(text, encoding="utf-8", errors="replace")
             new += 1
         texts.append(path.read_text(encoding="utf-8"))
     return Heard(utterance.name, name, texts, new)
@@ -64,11 +64,3 @@ def _rendered(trial: Trial, seed: int) -> Samples:
         return samples * levelling_gain(active_level_dbov(without_offset(samples), RATE))
     seed = derive_seed(seed, trial.utterance.name)
     return degrade(samples, RATE, trial.profile, seed=seed, out_rate=RATE).samples
-
-
-def _keep(path: Path, text: str) -> None:
-    # Two workers may hear the same samples at once, so each writes under a name of its own.
-    own = path.with_suffix(f".{os.getpid()}")
-    with replacing(own, durable=True) as scratch:
-        scratch.write_text(text, encoding="utf-8", errors="replace")
-    own.replace(path)

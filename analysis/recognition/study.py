@@ -12,14 +12,14 @@ from callbench.analysis.recognition.hearing import Heard, Trial, hear
 from callbench.analysis.recognition.recognisers.table import Wanted, find_recognisers
 from callbench.analysis.recognition.results import Recognition
 from callbench.analysis.recognition.scoring import Transcripts, summarise
-from callbench.analysis.recognition.utterances import Utterance, find_utterances, read_text, subset
+from callbench.analysis.recognition.utterances import Utterance, find_utterances, subset
 from callbench.analysis.recognition.words import words_of
 from callbench.core.errors import InputError
-from callbench.core.files import only_writer
+from callbench.core.files import only_writer, read_text
 from callbench.core.jobs import cores, processes
 from callbench.core.progress import Tracker, silent
 from callbench.core.table_out import write_table
-from callbench.profiles.loading import Source, load_profiles
+from callbench.profiles.loading import Source, all_profiles
 from callbench.profiles.schema import Profile
 
 KEPT, TABLE, TRANSCRIPTS, PLOT = "heard", "results.csv", "transcripts.csv", "recognition.png"
@@ -89,10 +89,7 @@ def recognise(
 def _profiles(
     sources: Source | Sequence[Source], changes: Mapping[str, Any] | None
 ) -> list[Profile]:
-    listed = (
-        sources if isinstance(sources, Sequence) and not isinstance(sources, str) else [sources]
-    )
-    profiles = [profile for source in listed for profile in load_profiles(source, changes)]
+    profiles = all_profiles(sources, changes)
     if not profiles:
         raise InputError("no profile is named; give one, such as moeller-40.")
     name, times = Counter(profile.name for profile in profiles).most_common(1)[0]

@@ -8,16 +8,17 @@ from pathlib import Path
 from callbench.analysis.recognition.words import words_of
 from callbench.core.audio import audio_names, open_audio
 from callbench.core.errors import InputError
+from callbench.core.files import read_text
 from callbench.core.jobs import attempt
+from callbench.core.listings import FILE_COLUMNS, TALKER_COLUMNS, folded, listed_files
+from callbench.core.places import METADATA
 from callbench.core.seeds import derive_seed
 from callbench.core.tables import read_table
-from callbench.recorder.layouts import METADATA
 
 LONGEST_S = 600
 MOST_WORDS = 5000
 
 _TEXT = ("text", "transcription", "transcript", "sentence")
-_TALKER = ("speaker", "talker", "speaker_id")
 
 
 @dataclass(frozen=True)
@@ -64,21 +65,13 @@ def subset(utterances: Sequence[Utterance], seconds: float, seed: int) -> list[U
     return chosen
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it in UTF-8.") from None
-
-
 def _listed(folder: Path) -> Iterator[tuple[str, str, str]]:
     """Without a column of talkers, each file counts as a talker of its own."""
-    table = read_table(folder / METADATA, ("file_name", *_TEXT, *_TALKER))
-    names = [name.replace("\\", "/") for name in table.texts("file_name")]
-    texts = table.texts(next((key for key in _TEXT if key in table.keys), _TEXT[0]))
-    talkers = next((table.texts(key) for key in _TALKER if key in table.keys), names)
+    table = read_table(folder / METADATA, (*FILE_COLUMNS, *_TEXT, *TALKER_COLUMNS))
+    names, texts = listed_files(table), table.texts(table.first_of(_TEXT) or _TEXT[0])
+    talkers = table.texts(key) if (key := table.first_of(TALKER_COLUMNS)) else names
     for name, talker, text in zip(names, talkers, texts, strict=True):
-        yield name, talker.casefold() or name, text
+        yield name, folded(talker) or name, text
 
 
 def _librispeech(folder: Path) -> Iterator[tuple[str, str, str]]:

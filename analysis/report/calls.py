@@ -105,8 +105,7 @@ def profiles(legs: Sequence[Leg], ratings: Sequence[Rating]) -> Section:
     origins = sorted({rating.origin for rating in ratings})
     grouped = defaultdict(list)
     for leg in legs:
-        alike = leg.call.a_to_b.requested == leg.call.b_to_a.requested
-        grouped[leg.call.profile, None if alike else leg.name].append(leg)
+        grouped[leg.call.profile, None if leg.call.symmetric else leg.name].append(leg)
 
     mos = {key: [leg.direction.emodel.mos for leg in own] for key, own in grouped.items()}
     rows = []

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from callbench.analysis.learning.results import Evaluation
-from callbench.analysis.outputs import check_result
 from callbench.analysis.report.calls import delivery, overview, profiles
 from callbench.analysis.report.expectations import legs_of, on_one_scale
 from callbench.analysis.report.listening import listening
@@ -11,7 +10,7 @@ from callbench.analysis.report.models import comparison
 from callbench.analysis.report.page import write_page
 from callbench.analysis.report.people import people
 from callbench.analysis.report.scores import signal_scores
-from callbench.core.errors import InputError
+from callbench.core.outputs import check_output
 from callbench.core.progress import Tracker, silent
 from callbench.recorder.corpus import Corpus
 
@@ -24,10 +23,8 @@ def write_report(
     """Write the page, with `listen` calls to play. Returns a message for each unusable track."""
     source, out = Path(source), Path(out)
     corpus = Corpus(source)
-    calls, ratings = on_one_scale(corpus.calls()), corpus.ratings()
-    if not calls:
-        raise InputError(f"{source}: has no calls yet; record some with `callbench run`.")
-    check_result(out, "page", source)
+    calls, ratings = on_one_scale(corpus.some_calls()), corpus.ratings()
+    check_output(out, "page", source)
     legs = legs_of(calls)
     sections = [
         overview(calls, ratings),

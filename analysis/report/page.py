@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from callbench.analysis.wording import counted
 from callbench.core.files import replacing
+from callbench.core.wording import counted
 
 T = TypeVar("T")
 

@@ -32,8 +32,9 @@ def _opinions(calls: dict[str, Call], ratings: Sequence[Rating]) -> Section:
     votes = defaultdict(list)
     for rating in ratings:
         call = calls[rating.call]
-        alike = call.a_to_b.requested == call.b_to_a.requested
-        condition = call.profile if alike else f"{call.profile}, heard by {rating.side.upper()}"
+        condition = (
+            call.profile if call.symmetric else f"{call.profile}, heard by {rating.side.upper()}"
+        )
         partner = call.direction(HEARS[rating.side]).talker
         votes[rating.origin].append(Vote(condition, rating.rater, partner, rating.score))
     panels = []

@@ -22,12 +22,11 @@ def signal_scores(root: Path, calls: Sequence[Call]) -> list[Section]:
     kept, marks = kept_scores(root), call_marks(calls) + talker_marks(calls)
     groups: dict[tuple[str, str | None], dict[str, Points]] = defaultdict(lambda: defaultdict(list))
     for call in calls:
-        alike = call.a_to_b.requested == call.b_to_a.requested
         for name in DIRECTIONS:
             way = call.direction(name)
             for score, value in kept.get(way.received, {}).items():
                 if value is not None:
-                    groups[call.profile, None if alike else name][score].append(
+                    groups[call.profile, None if call.symmetric else name][score].append(
                         (way.emodel.mos, value)
                     )
     every = {score: [p for own in groups.values() for p in own.get(score, ())] for score in METRICS}

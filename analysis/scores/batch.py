@@ -9,12 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from callbench import __version__
-from callbench.analysis.learning.cache import content_key
 from callbench.analysis.scores.isolation import isolated
 from callbench.analysis.scores.scorer import Scorer, Values
 from callbench.core import jobs
 from callbench.core.errors import InputError
-from callbench.core.files import replacing
+from callbench.core.files import content_key, replacing
 from callbench.core.progress import Tracker
 
 

@@ -4,15 +4,9 @@ from dataclasses import replace
 
 from callbench.core.tables import Table
 
-FILE_COLUMNS = ("file", "file_name", "filename", "filepath_deg", "degraded", "degraded_file")
 P863_COLUMNS = ("p863", "p.863", "polqa", "mos_lqo", "moslqo")
 
 _NO_VALUE = {"nan", "na", "n/a", "null", "none", "-"}
-
-
-def file_column(table: Table) -> str:
-    """The column that names the files."""
-    return next((name for name in FILE_COLUMNS if name in table.keys), FILE_COLUMNS[0])
 
 
 def for_numbers(table: Table) -> Table:

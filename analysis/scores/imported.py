@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from callbench.analysis.scores.columns import FILE_COLUMNS, P863_COLUMNS, file_column, for_numbers
+from callbench.analysis.scores.columns import P863_COLUMNS, for_numbers
 from callbench.analysis.scores.metrics import IMPORTED
 from callbench.analysis.scores.names import match_files
 from callbench.analysis.scores.scorer import Values
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS, file_column
 from callbench.core.tables import read_table
 
 _SCORE_COLUMNS = (*P863_COLUMNS, "score", "mos")
@@ -18,7 +19,7 @@ _SCORE_COLUMNS = (*P863_COLUMNS, "score", "mos")
 def read_p863(path: Path, names: Sequence[str]) -> dict[str, Values]:
     """The table's MOS-LQO for each of these files that it lists."""
     table = read_table(path, (*FILE_COLUMNS, *_SCORE_COLUMNS))
-    column = next((name for name in _SCORE_COLUMNS if name in table.keys), _SCORE_COLUMNS[0])
+    column = table.first_of(_SCORE_COLUMNS) or _SCORE_COLUMNS[0]
     files, scores = table.texts(file_column(table)), for_numbers(table).numbers(column)
     seen: dict[str, float] = {}
     for row, (file, score) in enumerate(zip(files, scores, strict=True)):

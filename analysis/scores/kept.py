@@ -5,21 +5,21 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from callbench.analysis.learning.cache import IN_CORPUS
 from callbench.analysis.scores.batch import Clip, Measured
 from callbench.analysis.scores.metrics import named_scores
 from callbench.analysis.scores.scorer import Values
 from callbench.core.files import replacing
+from callbench.core.places import CACHE
 from callbench.core.progress import Tracker
 
-_FILE = Path(IN_CORPUS, "scores.json")
+_FILE = Path(CACHE, "scores.json")
 
 
 def corpus_scores(
     root: Path, work: Sequence[tuple[Clip, Collection[str]]], jobs: int | None, track: Tracker
 ) -> list[Measured]:
     """The scores named for each track. A corpus that can be written keeps them."""
-    results = named_scores(work, kept_scores(root), root / IN_CORPUS, jobs, track)
+    results = named_scores(work, kept_scores(root), root / CACHE, jobs, track)
     with suppress(OSError):
         keep_scores(root, {clip.name: r.values for (clip, _), r in zip(work, results, strict=True)})
     return results

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from callbench.analysis.learning.cache import IN_CORPUS, user_cache
-from callbench.analysis.learning.folders import METADATA
 from callbench.analysis.scores.batch import Clip
-from callbench.analysis.scores.columns import FILE_COLUMNS, file_column
 from callbench.analysis.scores.names import match_references
 from callbench.core.audio import audio_names
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS, file_column, listed_files
+from callbench.core.places import CACHE, METADATA, is_corpus, user_cache
 from callbench.core.tables import Table, read_table
 from callbench.profiles.schema import DIRECTIONS
-from callbench.recorder.corpus import DATABASE, Corpus
+from callbench.recorder.corpus import Corpus
 from callbench.recorder.records import Direction
 
 
@@ -33,7 +32,7 @@ def find_material(path: Path, reference: Path | None = None) -> Material:
     for given in filter(None, (path, reference)):
         if not given.exists():
             raise InputError(f"{given}: no such file or folder; check the path.")
-    if (path / DATABASE).exists():
+    if is_corpus(path):
         if reference:
             raise InputError(f"{path}: is a corpus, with its own references; omit --reference.")
         return _corpus(path)
@@ -59,15 +58,13 @@ def clip_of(root: Path, way: Direction) -> Clip:
 
 def listed_clips(table: Table) -> list[Clip]:
     """A clip for each row of a table that lies in the folder of its audio."""
-
-    def beside(name: str) -> Path:
-        return table.path.parent / name.replace("\\", "/")
-
-    names = table.texts(file_column(table))
-    references = table.texts("reference") if "reference" in table.keys else [""] * len(names)
+    folder, names = table.path.parent, table.texts(file_column(table))
+    references = (
+        listed_files(table, "reference") if "reference" in table.keys else [""] * len(names)
+    )
     return [
-        Clip(name, beside(name), beside(reference) if reference else None)
-        for name, reference in zip(names, references, strict=True)
+        Clip(name, folder / file, folder / reference if reference else None)
+        for name, file, reference in zip(names, listed_files(table), references, strict=True)
     ]
 
 
@@ -78,9 +75,7 @@ def _listed(table: Table) -> Material:
 
 
 def _corpus(root: Path) -> Material:
-    ways = [(call, name) for call in Corpus(root).calls() for name in DIRECTIONS]
-    if not ways:
-        raise InputError(f"{root}: has no calls yet; record some with `callbench run`.")
+    ways = [(call, name) for call in Corpus(root).some_calls() for name in DIRECTIONS]
     about = {
         "call": [call.id for call, _ in ways],
         "direction": [str(name) for _, name in ways],
@@ -89,7 +84,7 @@ def _corpus(root: Path) -> Material:
         "simulated_talker": [str(call.simulated_talkers).lower() for call, _ in ways],
     }
     clips = [clip_of(root, call.direction(name)) for call, name in ways]
-    return Material(clips, root / IN_CORPUS, root, about)
+    return Material(clips, root / CACHE, root, about)
 
 
 def _references(names: Sequence[str], reference: Path | None, path: Path) -> Sequence[Path | None]:

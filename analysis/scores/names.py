@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from unicodedata import normalize
 
 from callbench.core.audio import SUFFIXES
+from callbench.core.listings import folded
 
 Parts = tuple[str, ...]
 
@@ -62,11 +62,6 @@ def _same_names(
         for name, each in zip(degraded, candidates, strict=True)
     ]
     return found if any(found) else []
-
-
-def folded(name: str) -> str:
-    """The same for any letter case, and for accents as macOS stores them."""
-    return normalize("NFKC", name).casefold()
 
 
 def _parts(name: str) -> Parts:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from callbench.analysis.outputs import check_result
 from callbench.analysis.scores.batch import Measured
 from callbench.analysis.scores.imported import read_p863
 from callbench.analysis.scores.kept import corpus_scores, keep_scores
@@ -18,8 +17,9 @@ from callbench.analysis.scores.metrics import (
     scorers_of,
 )
 from callbench.core.errors import InputError
+from callbench.core.outputs import check_output
 from callbench.core.progress import Tracker, silent
-from callbench.core.table_out import Column, check_table_name, write_table
+from callbench.core.table_out import Column, write_table
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def score(
     asked = [metric_name(name) for name in ([metrics] if isinstance(metrics, str) else metrics)]
     names = _chosen([*asked, IMPORTED] if p863 else asked, material)
     if out:
-        check_table(Path(out), path, Path(p863) if p863 else None)
+        check_output(Path(out), "table", path, p863)
     results = scores_of(material, names, Path(p863) if p863 else None, jobs, track)
     scored = [
         Scored(
@@ -87,11 +87,6 @@ def write_scored(out: Path, scored: Sequence[Scored], about: Mapping[str, Column
     columns: dict[str, Column] = {"file": [each.file for each in scored], **about}
     columns |= {name: [each.scores[name] for each in scored] for name in scored[0].scores}
     write_table(out, columns | {"error": [each.error for each in scored]})
-
-
-def check_table(out: Path, source: Path, *inputs: Path | None) -> None:
-    check_table_name(out)
-    check_result(out, "table", source, *inputs)
 
 
 def _chosen(asked: Sequence[str], material: Material) -> list[str]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from callbench.core.audio import Samples, fit
+from callbench.core.signals import correlation, frame_energies
 
 LONGEST_LAG_S = 12
 
@@ -64,7 +64,7 @@ def _find(piece: Samples, signal: Samples, expected: int, rate: int) -> int | No
     for reach_s, least_correlation in _SEARCHES:
         reach = round(reach_s * rate)
         window = _cut(signal, expected - reach, expected + len(piece) + reach)
-        match = np.abs(_correlation(window, piece))
+        match = np.abs(correlation(window, piece))
         best = int(match.argmax())
         found = window[best : best + len(piece)]
         if match[best] > least_correlation * np.linalg.norm(piece) * np.linalg.norm(found) > 0:
@@ -79,8 +79,7 @@ def _change(one: Samples, other: Samples, start: int, end: int, lags: tuple[int,
 
 
 def _energies(samples: Samples, frame: int) -> Samples:
-    frames = fit(samples, -(-len(samples) // frame) * frame).reshape(-1, frame)
-    return np.asarray(np.einsum("ij,ij->i", frames, frames))
+    return frame_energies(fit(samples, -(-len(samples) // frame) * frame), frame)
 
 
 def _overall_lag(reference: Samples, degraded: Samples, frame: int) -> int:
@@ -88,14 +87,7 @@ def _overall_lag(reference: Samples, degraded: Samples, frame: int) -> int:
     one, other = (_energies(np.diff(x), frame) ** 0.25 for x in (reference, degraded))
     reach = LONGEST_LAG_S * _FRAMES_PER_S
     padded = _cut(other - other.mean(), -reach, len(one) + reach)
-    return (int(_correlation(padded, one - one.mean()).argmax()) - reach) * frame
-
-
-def _correlation(long: Samples, short: Samples) -> NDArray[np.float64]:
-    """At each place where `short` lies wholly within `long`."""
-    size = 1 << len(long).bit_length()
-    circular = np.fft.irfft(np.fft.rfft(long, size) * np.fft.rfft(short, size).conj())
-    return circular[: len(long) - len(short) + 1]
+    return (int(correlation(padded, one - one.mean()).argmax()) - reach) * frame
 
 
 def _cut(samples: Samples, start: int, end: int) -> Samples:

@@ -13,10 +13,10 @@ from callbench.analysis.validation.layout import USUAL, Layout
 from callbench.analysis.validation.opinions import Indices, Numbers, firsts, means, numbered
 from callbench.analysis.validation.ratings import opinions_of, read_ratings
 from callbench.analysis.validation.sources import Paths, open_sheet
-from callbench.analysis.wording import counted
 from callbench.core.errors import InputError
 from callbench.core.extras import require
 from callbench.core.progress import Tracker, silent
+from callbench.core.wording import counted
 from callbench.recorder.records import Origin
 
 MOST_MEANS = 10_000

@@ -7,7 +7,7 @@ import numpy as np
 from callbench.analysis.scores.batch import measure
 from callbench.analysis.scores.material import Material, find_material
 from callbench.analysis.scores.metrics import IMPORTED
-from callbench.analysis.scores.scoring import Scored, check_table, write_scored
+from callbench.analysis.scores.scoring import Scored, write_scored
 from callbench.analysis.talkers.changes import CHANGES
 from callbench.analysis.talkers.descriptors import DESCRIPTORS
 from callbench.analysis.talkers.formula import MIDDLE_PITCH_HZ, Formula, Term
@@ -15,6 +15,7 @@ from callbench.analysis.validation.agreement import known
 from callbench.analysis.validation.sheet import Sheet
 from callbench.analysis.validation.sources import Paths, add_scores
 from callbench.core.errors import InputError
+from callbench.core.outputs import check_output
 from callbench.core.progress import Tracker, silent
 from callbench.core.tables import Table
 
@@ -33,7 +34,7 @@ def describe_talkers(
     """
     material = find_material(Path(path), Path(reference) if reference else None)
     if out:
-        check_table(Path(out), Path(path))
+        check_output(Path(out), "table", path)
     described = _described(material, jobs, track)
     if out:
         write_scored(Path(out), described, {})
@@ -61,7 +62,7 @@ def adjust_scores(
         raise InputError("give either --base, for the published pitch term, or --formula.")
     material = find_material(Path(path), Path(reference) if reference else None)
     if out:
-        check_table(Path(out), Path(path), *map(Path, scores))
+        check_output(Path(out), "table", path, *scores)
     rows = [[clip.name] for clip in material.clips]
     sheet = Sheet(Table(Path(path), ["file"], rows, list(range(len(rows))), ","))
     for table in scores:

@@ -11,6 +11,7 @@ from callbench.analysis.scores.scorer import Scorer
 from callbench.analysis.talkers import contours
 from callbench.analysis.talkers.contours import STEP_S, Contour
 from callbench.core.audio import Samples
+from callbench.core.signals import runs
 
 RATE = 16_000
 VOWEL_PITCH = "vowels.pitch_hz.median"
@@ -66,7 +67,7 @@ def descriptors(samples: Samples) -> dict[str, float | None]:
         found |= {f"{part}.{name}": value for name, value in own.items()}
     found["unaltered.syllables_per_s"] = syllables / (len(times) * STEP_S)
     found["unaltered.articulation_per_s"] = syllables / (parts["unaltered"].sum() * STEP_S)
-    found["voiced.breaks_per_s"] = len(_runs(parts["voiced"])) / (len(times) * STEP_S)
+    found["voiced.breaks_per_s"] = len(runs(parts["voiced"])) / (len(times) * STEP_S)
     return finite(found)
 
 
@@ -82,7 +83,7 @@ def _parts(level: Contour, voiced: Frames) -> tuple[dict[str, Frames], int]:
 
     sounding = level > np.quantile(level, 0.99) - SILENCE_DB
     voiced, vowels, syllables = voiced & sounding, np.zeros_like(voiced), 0
-    for start, end in _runs(voiced):
+    for start, end in runs(voiced):
         run = level[start:end]
         peaks = find_peaks(np.pad(run, 1, constant_values=-np.inf), prominence=_DIP_DB)[0] - 1
         dips = [first + int(run[first:last].argmin()) for first, last in pairwise(peaks)]
@@ -93,17 +94,11 @@ def _parts(level: Contour, voiced: Frames) -> tuple[dict[str, Frames], int]:
     return parts | {"vowels": vowels, "pauses": ~sounding}, syllables
 
 
-def _runs(frames: Frames) -> list[list[int]]:
-    return list(
-        np.flatnonzero(np.diff(frames, prepend=False, append=False)).reshape(-1, 2).tolist()
-    )
-
-
 def _perturbations(sound: Any, pitch: Any, frames: Frames) -> Iterator[tuple[str, float]]:
     from parselmouth.praat import call
 
     pulses, times = call([sound, pitch], "To PointProcess (cc)"), pitch.xs()
-    for start, end in _runs(~frames):
+    for start, end in runs(~frames):
         call(
             pulses, "Remove points between", times[start] - STEP_S / 2, times[end - 1] + STEP_S / 2
         )

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from callbench.analysis.scores.columns import FILE_COLUMNS
 from callbench.analysis.talkers.describing import add_descriptors
 from callbench.analysis.talkers.formula import Formula
 from callbench.analysis.talkers.nesting import BASE, SEARCHED, Problem, crossed_folds, fit_formulas
@@ -21,6 +20,7 @@ from callbench.analysis.validation.sheet import Sheet
 from callbench.analysis.validation.sources import Paths, open_sheet
 from callbench.analysis.validation.validating import Unit, complete, grouped
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS
 from callbench.core.progress import Tracker, silent
 from callbench.core.table_out import Column
 from callbench.core.tables import column_key

@@ -9,8 +9,8 @@ import numpy as np
 
 from callbench.analysis.validation.mapping import DEGREES_OF_FREEDOM, MappingName, fit_mapping
 from callbench.analysis.validation.opinions import Indices, Numbers, Opinions, firsts, means
-from callbench.analysis.wording import counted
 from callbench.core.errors import InputError
+from callbench.core.wording import counted
 
 RMSE_STAR_LIMIT = 0.25
 PERROR_LIMIT = 0.5

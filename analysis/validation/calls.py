@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from callbench.analysis.learning.cache import IN_CORPUS
 from callbench.analysis.learning.comparing.trials import Trial, run_trials
 from callbench.analysis.learning.dataset import RATINGS
 from callbench.analysis.learning.predictors import MODELS, find_model
@@ -16,9 +15,10 @@ from callbench.analysis.learning.splits import split
 from callbench.analysis.scores.material import Material, clip_of, listed_clips
 from callbench.analysis.validation.sheet import Sheet
 from callbench.core.errors import InputError
+from callbench.core.places import CACHE, is_corpus
 from callbench.core.progress import Tracker
 from callbench.core.tables import Table
-from callbench.recorder.corpus import DATABASE, Corpus
+from callbench.recorder.corpus import Corpus
 from callbench.recorder.records import HEARS, SPEAKS, Origin
 
 _HEADINGS = ("file", "condition", "talker", "listener", "vote", "origin", "own_voice")
@@ -39,8 +39,7 @@ def rated_calls(root: Path, origin: Origin | None) -> tuple[Sheet, Material]:
         if rating.origin == dataset.origin:
             call, name = calls[rating.call], HEARS[rating.side]
             heard.append(way := call.direction(name))
-            alike = call.a_to_b.requested == call.b_to_a.requested
-            condition = call.profile if alike else f"{call.profile} {name}"
+            condition = call.profile if call.symmetric else f"{call.profile} {name}"
             vote = rating.rater, str(rating.score), rating.origin
             own_voice = call.direction(SPEAKS[rating.side]).mic
             rows.append([way.received, condition, way.talker, *vote, own_voice])
@@ -52,7 +51,7 @@ def rated_calls(root: Path, origin: Origin | None) -> tuple[Sheet, Material]:
         notes=list(dataset.notes),
         marks=["simulated talkers"] * dataset.simulated_talkers,
     )
-    return sheet, Material([clip_of(root, way) for way in heard], root / IN_CORPUS, root)
+    return sheet, Material([clip_of(root, way) for way in heard], root / CACHE, root)
 
 
 def add_models(
@@ -70,7 +69,7 @@ def add_models(
     sheet.faults |= (fault.partition(": ")[::2] for fault in dataset.skipped)
     plan = split(dataset, settings.adaptation, None, settings.seed)
     outcomes = run_trials([Trial(name, dataset, plan, settings) for name in names], track)
-    if (source / DATABASE).exists():
+    if is_corpus(source):
         voices = [source / name for name in sheet.texts("own_voice")]
     else:
         voices = [clip.path for clip in listed_clips(sheet.table)]

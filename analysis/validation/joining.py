@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from callbench.analysis.scores.columns import P863_COLUMNS, for_numbers
-from callbench.analysis.scores.names import folded, match_files
+from callbench.analysis.scores.names import match_files
 from callbench.analysis.validation.opinions import Indices, firsts, means, numbered
+from callbench.core.listings import folded
 from callbench.core.tables import Table, column_key
 
 Key = tuple[str, ...]
@@ -52,6 +53,6 @@ def averaged(table: Table, keys: Sequence[Key], names: Collection[str]) -> Table
 def with_p863(table: Table) -> Table:
     """With the score of a P.863 tool under our name for it."""
     ours = P863_COLUMNS[0]
-    theirs = next((name for name in P863_COLUMNS if name in table.keys), None)
+    theirs = table.first_of(P863_COLUMNS)
     pairs = zip(table.headings, table.keys, strict=True)
     return replace(table, headings=[ours if key == theirs else heading for heading, key in pairs])

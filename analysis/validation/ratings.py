@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from callbench.analysis.scores.columns import FILE_COLUMNS
 from callbench.analysis.validation.layout import USUAL, Layout
 from callbench.analysis.validation.opinions import (
     Indices,
@@ -19,9 +18,10 @@ from callbench.analysis.validation.opinions import (
     numbered,
 )
 from callbench.analysis.validation.sheet import Sheet
-from callbench.analysis.wording import counted
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS
 from callbench.core.tables import column_key
+from callbench.core.wording import counted
 
 
 @dataclass(frozen=True)

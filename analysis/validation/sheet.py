@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from callbench.analysis.scores.columns import FILE_COLUMNS, file_column, for_numbers
+from callbench.analysis.scores.columns import for_numbers
 from callbench.analysis.scores.metrics import IMPORTED
-from callbench.analysis.scores.names import folded
 from callbench.analysis.validation.joining import averaged, matching_rows, row_keys, with_p863
 from callbench.analysis.validation.layout import USUAL
 from callbench.analysis.validation.opinions import Indices, Numbers
 from callbench.core.documents import suggestion
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS, file_column, folded, one_spelling
 from callbench.core.tables import Table, column_key, read_table
 
 _ROUNDING = 0.005
@@ -84,10 +84,10 @@ class Sheet:
 
     def labels(self, name: str) -> list[str]:
         """Texts that may not be empty, in one spelling whatever their letter case."""
-        texts, first = self.texts(name), dict[str, str]()
+        texts = self.texts(name)
         if "" in texts:
             raise self.table.fault(texts.index(""), f"has no {name}; fill it in or remove the row.")
-        return [first.setdefault(folded(text), text) for text in texts]
+        return one_spelling(texts)
 
     def numbers(self, name: str) -> Numbers:
         """NaN for an empty cell, as for one that says `NA` or the like.

@@ -6,9 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from callbench.analysis.learning.cache import user_cache
-from callbench.analysis.learning.folders import METADATA
-from callbench.analysis.scores.columns import FILE_COLUMNS
 from callbench.analysis.scores.material import Material, listed_clips
 from callbench.analysis.scores.metrics import METRICS, metric_name
 from callbench.analysis.scores.scoring import scores_of
@@ -16,9 +13,10 @@ from callbench.analysis.validation.calls import add_models, rated_calls
 from callbench.analysis.validation.layout import Layout
 from callbench.analysis.validation.sheet import Sheet
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS
+from callbench.core.places import DATABASE, METADATA, is_corpus, user_cache
 from callbench.core.progress import Tracker
 from callbench.core.tables import read_table
-from callbench.recorder.corpus import DATABASE
 from callbench.recorder.records import Origin
 
 Paths = Sequence[Path | str]
@@ -38,7 +36,7 @@ def open_sheet(
     There, `predictors` that no table holds are computed: signal scores, and trained models.
     """
     material = None
-    if (source / DATABASE).exists():
+    if is_corpus(source):
         sheet, material = rated_calls(source, ratings)
     elif source.is_dir() and not (source / METADATA).exists():
         raise InputError(
@@ -46,7 +44,7 @@ def open_sheet(
         )
     else:
         path = source / METADATA if source.is_dir() else source
-        expected = dict.fromkeys([*predictors, *layout.headings, FILE_COLUMNS[0]])
+        expected = dict.fromkeys([*predictors, *layout.headings, *FILE_COLUMNS])
         sheet = Sheet(read_table(path, expected))
         if not sheet.table.rows:
             raise InputError(f"{path}: has no rows; add the ratings below its header.")

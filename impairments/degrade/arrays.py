@@ -13,7 +13,7 @@ from callbench.impairments.channel.simulator import Channel, Tap
 from callbench.impairments.degrade.recipe import Block, Recipe
 from callbench.impairments.emodel.planning import stand_ins
 from callbench.impairments.p56 import active_level_dbov, without_offset
-from callbench.profiles.loading import Source, changed, load_profile, load_profiles
+from callbench.profiles.loading import Source, all_profiles, changed, load_profile
 from callbench.profiles.schema import DirectionName
 from callbench.profiles.variations import check_variation, parse_variation
 
@@ -48,11 +48,7 @@ class Degrader:
         gain_db: float | None = None,
         out_rate: int | None = None,
     ) -> None:
-        one = isinstance(profiles, str) or not isinstance(profiles, Sequence)
-        sources: Any = [profiles] if one else profiles
-        self.profiles = [
-            profile for source in sources or [None] for profile in load_profiles(source)
-        ]
+        self.profiles = all_profiles(profiles) or all_profiles(None)
         self._variations = [
             parse_variation(text) for text in ([vary] if isinstance(vary, str) else vary)
         ]

@@ -1,6 +1,7 @@
 """Rate tables of G.107's planning values."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,38 @@ import numpy as np
 from callbench.core.errors import InputError
 from callbench.core.tables import Table, read_table
 from callbench.impairments.emodel.parameters import PARAMETERS, checked, complete
-from callbench.impairments.emodel.rating import emodel
+from callbench.impairments.emodel.rating import Rating, emodel
 
 _UNITS = {"ppl": "%", "t": "ms", "tr": "ms", "ta": "ms", "mt": "ms"}
 
 
-def read_links(path: Path) -> Table:
-    return read_table(path, PARAMETERS)
+@dataclass(frozen=True)
+class RatedRows:
+    table: Table
+    rating: Rating
+
+    @property
+    def passed_through(self) -> list[str]:
+        pairs = zip(self.table.headings, self.table.keys, strict=True)
+        return [heading for heading, key in pairs if key and key not in PARAMETERS]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row's own cells, then its verdict."""
+        for row, record in zip(self.table.rows, self.rating.records(), strict=True):
+            cells = zip(self.table.headings, row, strict=True)
+            yield {f"given_{h}" if h in record else h: c for h, c in cells if h or c} | record
+
+    def write(self, out: Path) -> None:
+        rating = self.rating
+        scales = [rating.scale.name] * len(self.table.rows)
+        figures = {"r": rating.r, "mos": rating.mos, "category": rating.category}
+        verdicts = {key: column.tolist() for key, column in figures.items()} | {"scale": scales}
+        self.table.write_beside(out, self.table.columns(verdicts) | verdicts)
 
 
-def rate_table(table: Table, base: Mapping[str, float], scale: str) -> Iterator[dict[str, Any]]:
-    """Each row's own cells, then its verdict. An empty cell takes its value from `base`."""
+def rate_table(path: Path, base: Mapping[str, float], scale: str) -> RatedRows:
+    """An empty cell takes its value from `base`."""
+    table = read_table(path, PARAMETERS)
     given = {s: table.numbers(s, _UNITS.get(s, "")) for s in PARAMETERS if s in table.keys}
     defaults = complete(base)
     values: dict[str, Any] = dict(base)
@@ -32,6 +54,4 @@ def rate_table(table: Table, base: Mapping[str, float], scale: str) -> Iterator[
         except InputError as error:
             wrong = PARAMETERS[symbol].impossible(values[symbol])
             raise table.fault(int(wrong.argmax()), str(error)) from None
-    for row, record in zip(table.rows, emodel(scale, **values).records(), strict=True):
-        cells = zip(table.headings, row, strict=True)
-        yield {f"given_{h}" if h in record else h: cell for h, cell in cells if h or cell} | record
+    return RatedRows(table, emodel(scale, **values))

@@ -1,16 +1,14 @@
-"""Captures what enters and leaves a hairpin, with the kernel's own timestamps."""
+"""Captures what enters and leaves a hairpin."""
 
 import socket
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
 
 from callbench.core.errors import RigError
+from callbench.impairments.link.packet_sockets import ETH_P_ALL, packet_socket, waiting
 
-_ETH_P_ALL, _ETH_P_IP = 0x0003, 0x0800
-_SO_RCVBUFFORCE, _SO_TIMESTAMPNS = 33, 35
+_ETH_P_IP = 0x0800
 _SOL_PACKET, _PACKET_STATISTICS = 263, 6
-_TIMESPEC = struct.Struct("ll")
 _BUFFER_BYTES = 8 << 20
 _RECORD = struct.Struct("!?qH")
 
@@ -29,25 +27,15 @@ class Tap:
         self.seen = bytearray()
         """For `records`. Kept as objects, packets would make garbage collection stall the link."""
         self._dropped = 0
-        # With no protocol it hears nothing until it is bound to its one device.
-        self._socket = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK, 0)
-        self._socket.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
-        # A rootless engine refuses this. Its default buffer still holds seconds of a call.
-        with suppress(PermissionError):
-            self._socket.setsockopt(socket.SOL_SOCKET, _SO_RCVBUFFORCE, _BUFFER_BYTES)
-        self._socket.bind((device, _ETH_P_ALL))
+        self._socket = packet_socket(_BUFFER_BYTES)
+        self._socket.bind((device, ETH_P_ALL))
 
     def drain(self) -> None:
         """Move packets from the kernel's buffer to `seen`."""
-        room = socket.CMSG_SPACE(_TIMESPEC.size)
-        with suppress(BlockingIOError):
-            while True:
-                packet, extras, _, (_, protocol, way, *_) = self._socket.recvmsg(65_535, room)
-                if protocol == _ETH_P_IP:
-                    seconds, nanoseconds = _TIMESPEC.unpack(extras[0][2])
-                    entering = way == socket.PACKET_OUTGOING
-                    time_ns = seconds * 10**9 + nanoseconds
-                    self.seen += _RECORD.pack(entering, time_ns, len(packet)) + packet
+        for time_ns, packet, (_, protocol, way, *_) in waiting(self._socket, 65_535):
+            if protocol == _ETH_P_IP:
+                entering = way == socket.PACKET_OUTGOING
+                self.seen += _RECORD.pack(entering, time_ns, len(packet)) + packet
 
     def check(self) -> None:
         """Refuse a capture with holes, which would pass for loss on the link."""

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from callbench.core.documents import Section, merged, read_yaml, suggestion
+from callbench.core.documents import Section, merged, plain_keys, suggestion
+from callbench.core.yaml_text import read_yaml
 from callbench.profiles.schema import Name
 
 
@@ -44,7 +45,7 @@ class Experiment(Section):
     @field_validator("texts")
     @classmethod
     def _known_texts(cls, texts: dict[str, str]) -> dict[str, str]:
-        texts = {key.strip().lower(): text for key, text in texts.items()}
+        texts = plain_keys(texts)
         for key in texts.keys() - english().keys():
             raise ValueError(f"unknown key '{key}'; {suggestion(key, list(english()))}")
         return texts
@@ -56,5 +57,4 @@ def english() -> dict[str, str]:
 
 
 def read_document(path: Path, changes: Mapping[str, Any] | None) -> dict[str, Any]:
-    document = {str(key).strip().lower(): value for key, value in read_yaml(path).items()}
-    return merged(document, changes or {})
+    return merged(plain_keys(read_yaml(path)), changes or {})

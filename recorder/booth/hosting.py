@@ -12,7 +12,6 @@ from callbench.core.errors import InputError
 from callbench.core.extras import require
 from callbench.core.files import safe_name
 from callbench.core.progress import Tracker, silent
-from callbench.impairments.bands import call_rate
 from callbench.recorder.booth.conductor import Conductor
 from callbench.recorder.booth.ledger import Ledger
 from callbench.recorder.booth.listening.panel import Panel
@@ -47,12 +46,11 @@ def run_study(
 ) -> None:
     """Serve a study's booths until interrupted. The same call resumes it."""
     loaded = load_study(Path(study), changes)
-    phones = _backend(loaded)
     with _opened(Path(out), host or Host()) as (corpus, serve):
         from callbench.recorder.booth.web.calls import CallDesk
 
         ledger = Ledger(corpus, loaded)
-        with phones as backend:
+        with _backend(loaded) as backend:
             serve(CallDesk(Conductor(ledger, backend)))
 
 
@@ -93,16 +91,8 @@ def _opened(out: Path, host: Host) -> Iterator[tuple[Corpus, Callable[["Desk"], 
 
 
 def _backend(study: Study) -> AbstractContextManager[LiveBackend]:
-    """Refuses a condition that the backend cannot carry before anyone is seated."""
     if study.backend == "sim":
         return nullcontext(LiveTwin())
-    from callbench.testbed.stack.codecs import wire_format
     from callbench.testbed.stack.live import docker_live
 
-    for profile in (*study.practice, *study.conditions):
-        phone = profile.phone
-        try:
-            wire_format(profile.codec, call_rate(profile), phone.packet_ms, phone.jitter_buffer_ms)
-        except InputError as error:
-            raise InputError(f"condition {profile.name}: {error}") from None
     return docker_live()

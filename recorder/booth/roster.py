@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from callbench.core.errors import InputError
+from callbench.core.listings import folded
 from callbench.core.seeds import derive_seed
 from callbench.recorder.booth.forms import Experiment
 from callbench.recorder.corpus import Corpus
@@ -45,6 +46,12 @@ class Roster:
     def __init__(self, corpus: Corpus, experiment: Experiment, design: Mapping[str, Any]) -> None:
         """Once a subject has consented, a change to `design` is refused."""
         self.corpus, self.experiment, name = corpus, experiment, experiment.name
+        alike = {s.study for s in corpus.subjects() if folded(s.study) == folded(name)}
+        if alike and name not in alike:
+            raise InputError(
+                f"{corpus.root}: holds '{min(alike)}'; spell name that way to resume it, "
+                "or give a new study a name that differs in more than letter case."
+            )
         self.notes = Notes.model_validate_json(corpus.study(name) or "{}")
         placed = [s for s in corpus.subjects() if s.study == name and s.pair]
         self.subjects = {(s.pair, s.side): s for s in placed}

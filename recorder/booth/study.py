@@ -10,11 +10,11 @@ from callbench.core.documents import Section, validated
 from callbench.core.errors import InputError
 from callbench.impairments.codecs.table import find_codec
 from callbench.impairments.emodel.planning import packet_ms
-from callbench.impairments.forecast import check_for_calls
-from callbench.profiles.loading import load_profiles
+from callbench.profiles.loading import listed_profiles
 from callbench.profiles.schema import DIRECTIONS, Connection, Profile
 from callbench.recorder.booth.forms import Experiment, Text, read_document
 from callbench.recorder.campaign import BackendName
+from callbench.testbed.fitness import check_carried
 
 MAX_CALLS = 100_000
 
@@ -62,17 +62,14 @@ def load_study(path: Path, changes: Mapping[str, Any] | None = None) -> Study:
     document = read_document(path, changes)
     for key in ("conditions", "practice"):
         if entries := document.get(key):
-            document[key] = [
-                profile
-                for number, entry in enumerate(
-                    entries if isinstance(entries, list) else [entries], 1
-                )
-                for profile in _profiles(entry, path, key, number)
-            ]
+            document[key] = listed_profiles(entries, f"{path}: {key}", key, path.parent)
     study = validated(Study, document, str(path))
     for profile in (*study.practice, *study.conditions):
+        try:
+            check_carried(profile, study.backend, study.duration_s)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         for connection in map(profile.direction, DIRECTIONS):
-            check_for_calls(profile.name, connection, study.duration_s)
             if fault := _unfit(connection, study.backend):
                 raise InputError(f"{path}: {profile.name} {fault}")
     return study
@@ -85,20 +82,8 @@ def _unfit(connection: Connection, backend: BackendName) -> str | None:
             "has channel.codecs, which would add 200 ms or more to a live call; "
             "use the wire's codec, or channel.qdu."
         )
-    if backend == "sim" and connection.network.sip:
-        return "impairs SIP, which sim lacks; use docker."
     codec = find_codec(connection.codec)
     packet = codec.rate * packet_ms(connection) // 1000
     if backend == "sim" and codec.coder(packet).backlog:
         return f"has {codec.name}, whose encoder holds speech back too long; use another codec."
     return None
-
-
-def _profiles(entry: Any, path: Path, key: str, number: int) -> list[Profile]:
-    where = f"{path}: {key}.{number}"
-    if isinstance(entry, Mapping):
-        return load_profiles({"name": f"{key}-{number}", **entry}, folder=path.parent, origin=where)
-    try:
-        return load_profiles(str(entry), folder=path.parent)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None

@@ -10,13 +10,13 @@ from typing import Literal
 
 from callbench.core.audio import Samples
 from callbench.core.errors import RigError
+from callbench.core.places import CALLS
 from callbench.recorder.booth.audio.timing import BLOCK, RATE
 from callbench.recorder.booth.audio.way import Fitting
 from callbench.recorder.booth.ledger import Ledger
 from callbench.recorder.booth.schedule import Slot, call_bytes
 from callbench.recorder.booth.seat import Seat
 from callbench.recorder.booth.take import Take
-from callbench.recorder.corpus import CALLS
 from callbench.recorder.records import Call
 from callbench.testbed.live import LiveBackend, LiveCall
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from callbench.recorder.corpus import CALLS, DATABASE, WITHDRAWING, Corpus
+from callbench.core.files import LOCK
+from callbench.core.places import CACHE, CALLS, DATABASE, EVALUATION
+from callbench.recorder.corpus import WITHDRAWING, Corpus
 
-CACHE, EVALUATION = "cache", "evaluation.json"
-
-_HARMLESS = (".lock", ".DS_Store", "Thumbs.db", "desktop.ini", WITHDRAWING)
+_HARMLESS = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", WITHDRAWING)
 _DATABASE_FILES = [DATABASE + suffix for suffix in ("", "-journal", "-wal", "-shm")]
 _HEAD_BYTES = 2048
 _MODEL = b'"__metadata__":{"callbench":'

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from callbench.core.documents import suggestion
 from callbench.core.errors import InputError
-from callbench.recorder.corpus import CALLS, WITHDRAWING, Corpus
+from callbench.core.places import CALLS
+from callbench.recorder.corpus import WITHDRAWING, Corpus
 from callbench.recorder.records import Call, Subject
 from callbench.recorder.sharing.derived import extras, models_in
 

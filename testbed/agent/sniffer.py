@@ -3,19 +3,14 @@
 import ctypes
 import socket
 import struct
-from contextlib import suppress
 
-from callbench.impairments.packets import Packet
+from callbench.impairments.link.packet_sockets import ETH_P_ALL, packet_socket, waiting
+from callbench.impairments.packets import HEADER_BYTES, Packet
 
-_ETH_P_ALL = 3
-_SO_RCVBUFFORCE, _SO_TIMESTAMPNS, _SO_ATTACH_FILTER = 33, 35, 26
+_SO_ATTACH_FILTER = 26
 _PACKET_TYPE = 0xFFFFF004
 _LOAD, _LOAD_SHORT, _LOAD_BYTE, _AND, _IF_EQUAL, _KEEP = 0x20, 0x28, 0x30, 0x54, 0x15, 0x06
-_HEAD_BYTES = 40
-"""The IP, UDP and RTP headers."""
 _BUFFER_BYTES = 4 << 20
-_TIMESPEC = struct.Struct("ll")
-_ROOM = socket.CMSG_SPACE(_TIMESPEC.size)
 
 
 class Sniffer:
@@ -34,25 +29,19 @@ class Sniffer:
             (_LOAD_BYTE, 0, 0, 28),
             (_AND, 0, 0, 0xC0),
             (_IF_EQUAL, 0, 1, 0x80),  # RTP's version
-            (_KEEP, 0, 0, _HEAD_BYTES),
+            (_KEEP, 0, 0, HEADER_BYTES),
             (_KEEP, 0, 0, 0),
         ]
         code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
         program = struct.pack("HP", len(steps), ctypes.addressof(code))
-        self._socket = socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK, 0)
+        self._socket = packet_socket(_BUFFER_BYTES)
         self._socket.setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, program)
-        self._socket.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
-        with suppress(PermissionError):  # A rootless engine refuses this.
-            self._socket.setsockopt(socket.SOL_SOCKET, _SO_RCVBUFFORCE, _BUFFER_BYTES)
-        self._socket.bind((device, _ETH_P_ALL))
+        self._socket.bind((device, ETH_P_ALL))
 
     def drain(self) -> None:
         """Move packets from the kernel's buffer to `seen`."""
-        with suppress(BlockingIOError):
-            while True:
-                head, extras, _, _ = self._socket.recvmsg(_HEAD_BYTES, _ROOM)
-                seconds, nanoseconds = _TIMESPEC.unpack(extras[0][2])
-                self.seen.append(Packet(seconds + nanoseconds / 1e9, head))
+        for time_ns, head, _ in waiting(self._socket, HEADER_BYTES):
+            self.seen.append(Packet(time_ns / 1e9, head))
 
     def close(self) -> None:
         self._socket.close()

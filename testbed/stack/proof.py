@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callbench.core.audio import Samples
+from callbench.core.signals import frame_energies
 from callbench.impairments.lag import lag_ms
 from callbench.impairments.link.distributions import table
 from callbench.impairments.link.spec import LinkSpec
@@ -132,10 +133,7 @@ def _delay_range_ms(spec: LinkSpec) -> tuple[float, float]:
 
 
 def loudness(samples: Samples, rate: int) -> Samples:
-    frame = round(FRAME_S * rate)
-    frames = samples[: len(samples) - len(samples) % frame].reshape(-1, frame)
-    levels: Samples = np.sqrt(np.einsum("ij,ij->i", frames, frames))
-    return levels
+    return np.sqrt(frame_energies(samples, round(FRAME_S * rate)))
 
 
 def _likeness(one: Samples, other: Samples) -> float:

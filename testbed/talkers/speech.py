@@ -8,6 +8,8 @@ import numpy as np
 
 from callbench.core.audio import Samples, find_audio, open_audio, read_audio
 from callbench.core.errors import InputError
+from callbench.core.listings import FILE_COLUMNS, TALKER_COLUMNS, listed_files, one_spelling
+from callbench.core.places import METADATA
 from callbench.core.seeds import derive_seed
 from callbench.core.tables import read_table
 from callbench.impairments.voices import BUILT_IN
@@ -79,12 +81,12 @@ def find_talkers(folder: Path) -> tuple[list[Talker], list[InputError]]:
 
 
 def _speakers(folder: Path) -> dict[Path, str]:
-    if (folder / "metadata.csv").exists():
-        table = read_table(folder / "metadata.csv", ("file_name", "speaker"))
-        if "speaker" in table.keys:
-            names, speakers = table.texts("file_name"), table.texts("speaker")
+    if (folder / METADATA).exists():
+        table = read_table(folder / METADATA, (*FILE_COLUMNS, *TALKER_COLUMNS))
+        if column := table.first_of(TALKER_COLUMNS):
+            speakers = one_spelling(table.texts(column))
             if "" in speakers:
-                raise table.fault(speakers.index(""), "speaker is empty; name the talker.")
-            paths = (folder / name.replace("\\", "/") for name in names)
+                raise table.fault(speakers.index(""), f"{column} is empty; name the talker.")
+            paths = (folder / name for name in listed_files(table))
             return dict(sorted(zip(paths, speakers, strict=True)))
     return {path: path.relative_to(folder).with_suffix("").parts[0] for path in find_audio(folder)}

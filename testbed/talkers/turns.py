@@ -8,6 +8,7 @@ import numpy as np
 
 from callbench.core.audio import Samples, resample
 from callbench.core.errors import InputError
+from callbench.core.signals import frame_energies
 from callbench.impairments.levels import gain
 from callbench.impairments.p56 import active_level_dbov, levelling_gain
 from callbench.testbed.talkers.speech import Talker
@@ -87,7 +88,6 @@ def _utterances(
 
 def _trimmed(samples: Samples) -> Samples:
     """Without the silence before and after the speech."""
-    frames = samples[: len(samples) - len(samples) % _FRAME].reshape(-1, _FRAME)
-    energies = np.einsum("ij,ij->i", frames, frames)
+    energies = frame_energies(samples, _FRAME)
     loud = np.flatnonzero(energies > energies.max(initial=0) / 1000)
     return samples[max(loud[0] - 2, 0) * _FRAME : (loud[-1] + 3) * _FRAME] if len(loud) else samples

@@ -10,6 +10,7 @@ from callbench.core.audio import fit
 from callbench.core.seeds import generator
 from callbench.impairments.channel.coding import stand_in_stages
 from callbench.impairments.channel.stream import through
+from callbench.impairments.codecs.base import Codec
 from callbench.impairments.codecs.table import find_codec
 from callbench.impairments.link.model import LinkModel
 from callbench.impairments.link.spec import LinkSpec
@@ -23,7 +24,7 @@ Departures = Callable[[float, int], tuple[float, ...]]
 
 # Addresses that RFC 5737 sets aside for examples.
 _PHONES = ("192.0.2.1", 7078), ("192.0.2.2", 7078)
-_LEAD_MS = 1000
+LEAD_MS = 1000
 """As on the stack, silence flows before time zero, and the jitter buffer learns from it."""
 
 
@@ -43,21 +44,24 @@ def modelled(link: LinkSpec) -> Departures:
     return LinkModel(replace(link, jitter_ms=0, changes=((0.0, link), *link.changes))).departures
 
 
+def rtp_stream(codec: Codec, packet_ms: int, side: int, seed: int) -> Stream:
+    ssrc, sequence, timestamp = generator(seed, "rtp").integers(1 << 32, size=3).tolist()
+    ticks = codec.rtp.clock_rate * packet_ms // 1000
+    near, far = _PHONES[side], _PHONES[1 - side]
+    return Stream(near, far, codec.rtp.payload_type, ssrc, sequence, timestamp, ticks)
+
+
 def carry_one_way(order: Order, side: int, departures: Departures) -> Carried:
     """The line of A (0) or B (1). Each packet enters the link as its last sample is spoken."""
     line, seed = order.lines[side], order.links[side].seed
     codec = find_codec(order.codec, order.rate)
     packet_ms = codec.packet_ms(order.packet_ms)
     size = order.rate * packet_ms // 1000
-    coder, lead, packets = codec.coder(size), _LEAD_MS // packet_ms, len(line) // size
+    coder, lead, packets = codec.coder(size), LEAD_MS // packet_ms, len(line) // size
     spoken = through(stand_in_stages(codec, seed), line, True)
     spoken = np.pad(fit(spoken, (packets + coder.backlog // size + 1) * size), (lead * size, 0))
     payloads = coder.encode(spoken)[: lead + packets]
-    ssrc, sequence, timestamp = generator(seed, "rtp").integers(1 << 32, size=3).tolist()
-    ticks = codec.rtp.clock_rate * packet_ms // 1000
-    near, far = _PHONES[side], _PHONES[1 - side]
-    stream = Stream(near, far, codec.rtp.payload_type, ssrc, sequence, timestamp, ticks)
-    datagrams = stream.datagrams(payloads)
+    datagrams = rtp_stream(codec, packet_ms, side, seed).datagrams(payloads)
 
     sent, arrivals = [], []
     for number, (payload, datagram) in enumerate(zip(payloads, datagrams, strict=True), -lead):

@@ -10,18 +10,15 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from callbench.core.audio import Samples, fit
-from callbench.core.seeds import generator
 from callbench.impairments.channel.coding import stand_in_stages
 from callbench.impairments.channel.stream import Queue, through
 from callbench.impairments.codecs.concealment import Concealer
 from callbench.impairments.codecs.table import find_codec
-from callbench.impairments.packets import Packet
-from callbench.impairments.rtp.datagrams import Stream
+from callbench.impairments.packets import HEADER_BYTES, Packet
 from callbench.testbed.live import BLOCK_MS, LiveCall, LiveOrder, Traffic
-from callbench.testbed.twin.backend import _LEAD_MS, _PHONES, Twin, modelled
+from callbench.testbed.twin.backend import LEAD_MS, Twin, modelled, rtp_stream
 from callbench.testbed.twin.buffer import TICK_MS, release
 
-_HEADER_BYTES = 40
 _LONGEST_BACKLOG_MS = 60
 
 
@@ -56,10 +53,8 @@ class _Way:
         departures, size = modelled(order.links[side]), round(codec.kbps * packet_ms / 8)
         self._arrivals = sorted(
             (at_s, number)
-            for number in range(
-                -_LEAD_MS // packet_ms, int(1000 * order.duration_s / packet_ms) + 1
-            )
-            for at_s in departures((number + 1) * packet_ms / 1000, _HEADER_BYTES + size)
+            for number in range(-LEAD_MS // packet_ms, int(1000 * order.duration_s / packet_ms) + 1)
+            for at_s in departures((number + 1) * packet_ms / 1000, HEADER_BYTES + size)
         )
         self._due: deque[tuple[float, int]] = deque()
         self._late: list[int] = []
@@ -83,12 +78,7 @@ class _Way:
         return fit(self._playing.take(len(line)), len(line))
 
     def traffic(self) -> Traffic:
-        rtp, side = self._codec.rtp, self._side
-        ssrc, sequence, stamp = generator(self._seed, "rtp").integers(1 << 32, size=3).tolist()
-        ticks = rtp.clock_rate * self._packet_ms // 1000
-        stream = Stream(
-            _PHONES[side], _PHONES[1 - side], rtp.payload_type, ssrc, sequence, stamp, ticks
-        )
+        stream = rtp_stream(self._codec, self._packet_ms, self._side, self._seed)
         datagrams = enumerate(stream.datagrams(self._payloads), 1)
         sent = [Packet(count * self._packet_ms / 1000, datagram) for count, datagram in datagrams]
         arrived = [

@@ -58,12 +58,12 @@ def test_another_evaluation_or_a_report_leaves_the_kept_evaluation_alone(corpus,
     kept = evaluate(str(corpus), "emodel", controls=False)
     printed = callbench_json("evaluate", corpus, "--models", "majority", "--out", tmp_path / "e")
     assert json.loads((tmp_path / "e").read_text()) == printed
-    with pytest.raises(InputError, match="is another kind of file"):
+    with pytest.raises(InputError, match="is part of a corpus"):
         write_report(corpus, corpus / "evaluation.json")
     assert Evaluation.latest(corpus) == kept
 
 
 def test_a_report_cannot_overwrite_the_corpus(corpus):
     result = callbench("report", corpus, "--out", corpus / "corpus.db", status=2)
-    assert "is part of the corpus" in result.stderr
+    assert "is part of a corpus" in result.stderr
     assert len(Corpus(corpus).calls()) == 20

@@ -20,8 +20,8 @@ from callbench.analysis.learning.ordinal import Mapped, Numbers, OrderedLogit
 from callbench.analysis.learning.settings import Settings
 from callbench.core.errors import InputError
 from callbench.core.progress import Tracker, silent
+from callbench.profiles.expectations import MEASURED
 
-METRICS = ("loss_pct", "late_pct", "burst_ratio", "delay_ms", "jitter_ms", "mouth_to_ear_ms")
 FEWEST_RATINGS = 4
 
 _INNER_FOLDS = 4
@@ -77,5 +77,5 @@ def _scores(fitted: Any, metrics: Numbers) -> Numbers:
 
 def _metrics(examples: Sequence[Example]) -> Numbers:
     """On a log scale, as a little loss matters and outages make a lot. NaN if not measured."""
-    values = [[getattr(example.conditions, name) for name in METRICS] for example in examples]
+    values = [[getattr(example.conditions, name) for name in MEASURED] for example in examples]
     return np.asarray(np.log1p(np.array(values, dtype=np.float64).clip(min=0)))

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from callbench.analysis.learning.cache import content_key
 from callbench.analysis.learning.dataset import Dataset, Example
 from callbench.analysis.learning.ordinal import Mapped, Numbers
 from callbench.analysis.learning.settings import Settings
 from callbench.analysis.learning.speech import RATE
 from callbench.analysis.scores.pesq import pesq_score
 from callbench.core.audio import read_audio
+from callbench.core.files import content_key
 from callbench.core.progress import Tracker, silent
 
 _MIDDLE = 3.0

@@ -8,7 +8,7 @@ from callbench.analysis.learning.predictors import MODELS
 from callbench.analysis.learning.results import SIMULATED_WARNING
 from callbench.analysis.learning.settings import Adaptation
 from callbench.analysis.learning.splits import Split
-from callbench.analysis.wording import counted
+from callbench.core.wording import counted
 
 FEW_TESTS = 50
 

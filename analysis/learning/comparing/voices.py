@@ -9,6 +9,7 @@ from callbench.analysis.learning.speech import RATE, hear
 from callbench.core.audio import Samples
 from callbench.core.progress import Tracker
 from callbench.core.seeds import generator
+from callbench.core.signals import frame_energies
 from callbench.recorder.records import Record
 
 MEASURES = ("pitch_semitones", "level_db", "syllables_per_s", "zero_crossings_per_s")
@@ -51,7 +52,7 @@ def voice_study(dataset: Dataset, seed: int, track: Tracker) -> dict[str, list[Q
 def measure(speech: Samples) -> tuple[float, float, float, float]:
     """`MEASURES` of speech without pauses. A syllable is a peak in the level."""
     seconds, centred = len(speech) / RATE, speech - speech.mean()
-    power = np.square(centred[: len(speech) // _FRAME * _FRAME]).reshape(-1, _FRAME).mean(axis=1)
+    power = frame_energies(centred, _FRAME) / _FRAME
     level = 10 * np.log10(np.convolve(power, np.hanning(7), "same") + 1e-12)
     around = sliding_window_view(np.pad(level, _SYLLABLE_FRAMES, "edge"), 2 * _SYLLABLE_FRAMES + 1)
     peaks = (around.argmax(axis=1) == _SYLLABLE_FRAMES) & (

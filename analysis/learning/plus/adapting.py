@@ -12,9 +12,9 @@ from callbench.analysis.learning.plus.assessing import recording
 from callbench.analysis.learning.settings import Columns
 from callbench.analysis.learning.sources import load_dataset
 from callbench.analysis.learning.speech import audible
-from callbench.analysis.outputs import check_result
 from callbench.core.documents import suggestion
 from callbench.core.errors import InputError
+from callbench.core.outputs import check_output
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def adapt(
                 "simulated_talkers": card.simulated_talkers or dataset.simulated_talkers,
             }
         )
-    check_result(out, "model", source, model, *(example.audio for example in support))
+    check_output(out, "model", source, model, *(example.audio for example in support))
     card = card.model_copy(update={"adapted_on": len(support)})
     adapted = cast(Storable, predictor.adapted(support))
     return Adapted(save_model(adapted, card, out), skipped)

@@ -15,9 +15,10 @@ from callbench.analysis.learning.predictors import Hybrid, Predictor, Probabilit
 from callbench.analysis.learning.speech import speech_times
 from callbench.core.audio import find_audio
 from callbench.core.errors import InputError
+from callbench.core.places import is_corpus
 from callbench.core.progress import Tracker, silent
 from callbench.impairments.emodel.scales import on_common_scale
-from callbench.recorder.corpus import DATABASE, Corpus
+from callbench.recorder.corpus import Corpus
 from callbench.recorder.records import HEARS, SPEAKS
 
 _log = logging.getLogger(__name__)
@@ -90,7 +91,7 @@ def assess(
             skipped.append(str(error))
     if r is not None and "emodel" not in files[0].answered_by:
         _log.warning("--r had no effect, as %s answered from the voice alone.", model)
-    calls = Corpus(path).calls() if (path / DATABASE).exists() else []
+    calls = Corpus(path).calls() if is_corpus(path) else []
     return Assessment(card, files, skipped, any(call.simulated_talkers for call in calls))
 
 
@@ -99,16 +100,15 @@ def recording(path: Path, label: int = 0, mos: float | None = None) -> Example:
 
 
 def _recordings(path: Path, r: float | None, talker: str | None) -> list[Example]:
-    is_corpus = (path / DATABASE).exists()
     if r is not None and (path.is_dir() or not -_HIGHEST_R <= r <= _HIGHEST_R):
         raise InputError(
             f"--r is the E-model's R of one call, at most {_HIGHEST_R}; give it with one file."
         )
-    if talker and not is_corpus:
+    if talker and not is_corpus(path):
         raise InputError(f"{path}: not a corpus, so it names no talkers; leave out --talker.")
     if not path.is_dir():
         return [recording(path, mos=None if r is None else float(on_common_scale(r)[1]))]
-    if is_corpus:
+    if is_corpus(path):
         found = [example for example in _sides(Corpus(path)) if talker in (None, example.talker)]
     else:
         found = [recording(file) for file in find_audio(path)]

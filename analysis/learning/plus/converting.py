@@ -4,7 +4,6 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
@@ -34,8 +33,7 @@ def convert(name: str, out: Path) -> None:
             f"give --encoder one such as {DEFAULT_ENCODER}."
         ) from None
     model.doc_string = digest.hexdigest()[:32]
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(out.with_suffix(".lock")), replacing(out, durable=True) as scratch:
+    with replacing(out, durable=True) as scratch:
         scratch.write_bytes(model.SerializeToString())
 
 

@@ -8,8 +8,8 @@ import onnxruntime
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from callbench.analysis.learning.cache import user_cache
 from callbench.core.audio import Samples
+from callbench.core.places import user_cache
 
 LAYERS = 4
 BINS = 201

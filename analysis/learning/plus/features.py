@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from callbench.analysis.learning.cache import content_key
 from callbench.analysis.learning.dataset import Example
 from callbench.analysis.learning.plus.encoder import Encoder
 from callbench.analysis.learning.plus.prosody import prosody
 from callbench.analysis.learning.speech import RATE, hear
 from callbench.core.audio import Samples
 from callbench.core.errors import InputError
-from callbench.core.files import replacing
+from callbench.core.files import content_key, replacing
 from callbench.core.jobs import cores
 from callbench.core.progress import Tracker, silent
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from callbench.core.audio import Samples
-from callbench.recorder.call_files import checksum
+from callbench.core.files import checksum
 
 RATE = 16_000
 

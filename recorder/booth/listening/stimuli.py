@@ -1,16 +1,16 @@
 """The files that listeners hear."""
 
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from callbench.core.audio import Samples, audio_names, open_audio, read_audio
 from callbench.core.errors import InputError
+from callbench.core.files import checksum
+from callbench.core.listings import FILE_COLUMNS, folded, listed_files
 from callbench.core.progress import Tracker
 from callbench.core.tables import read_table
 from callbench.impairments.p56 import active_level_dbov, levelling_gain, without_offset
 from callbench.recorder.booth.audio.timing import RATE
-from callbench.recorder.call_files import checksum
 
 MAX_FILES, LONGEST_S = 20_000, 60
 
@@ -60,15 +60,15 @@ def _in_folder(folder: Path) -> Listed:
 
 
 def _in_table(path: Path) -> Listed:
-    table = read_table(path, ("file", "condition"))
+    table = read_table(path, (*FILE_COLUMNS, "condition"))
     conditions, spellings = dict[str, str](), dict[str, str]()
-    cells = zip(table.texts("condition"), table.texts("file"), strict=True)
-    for row, (condition, typed) in enumerate(cells):
-        if not (condition and (file := typed.replace("\\", "/"))):
+    cells = zip(table.texts("condition"), listed_files(table), strict=True)
+    for row, (condition, file) in enumerate(cells):
+        if not (condition and file):
             raise table.fault(row, "needs both a file and a condition; fill them in.")
         if file in conditions:
             raise table.fault(row, f"lists {file} again; remove one of the two rows.")
-        plain = unicodedata.normalize("NFKC", condition).casefold().rstrip(".")
+        plain = folded(condition).rstrip(".")
         if (first := spellings.setdefault(plain, condition)) != condition:
             raise table.fault(row, f"has '{condition}' for '{first}'; spell them alike.")
         conditions[file] = condition

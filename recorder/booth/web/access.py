@@ -50,6 +50,7 @@ def _kept(path: Path, make: Callable[[], str]) -> Path:
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(path, durable=True) as scratch:
-            scratch.touch(mode=0o600)
+            scratch.touch()
+            scratch.chmod(0o600)
             scratch.write_text(make())
     return path

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from jinja2 import Template
 from pydantic import ValidationError
 
 from callbench.core.errors import InputError
@@ -17,6 +18,7 @@ from callbench.recorder.booth.web.sockets import Allowance, converse
 from callbench.recorder.records import Side
 
 _HERE = Path(__file__).parent
+_OPERATOR = Template((_HERE / "operator.html").read_text(encoding="utf-8"))
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Referrer-Policy": "same-origin",
@@ -66,9 +68,10 @@ class _Routes:
             lambda: Allowance(_REQUESTS_PER_S, _REQUESTS_AT_ONCE)
         )
 
-    async def page(self, request: web.Request) -> web.FileResponse:
-        name = "booth" if self._side(request) else self._desk.kind
-        return web.FileResponse(_HERE / f"{name}.html")
+    async def page(self, request: web.Request) -> web.StreamResponse:
+        if self._side(request):
+            return web.FileResponse(_HERE / "booth.html")
+        return web.Response(text=_OPERATOR.render(kind=self._desk.kind), content_type="text/html")
 
     async def act(self, request: web.Request) -> web.Response:
         desk, side, body = self._desk, self._side(request), await request.read()

@@ -44,7 +44,7 @@ class Desk(ABC):
     """A booth learns nothing from it of the condition or of the other booth."""
 
     kind: ClassVar[str]
-    """Names the operator's page."""
+    """Names the script of the operator's page."""
     booth_messages: ClassVar[TypeAdapter[Any]]
     operator_messages: ClassVar[TypeAdapter[Any]]
 

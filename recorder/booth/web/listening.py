@@ -43,7 +43,7 @@ class EndBreak(Message):
 
 
 class ListeningDesk(Desk):
-    kind = "listening"
+    kind = "listeners"
     booth_messages = TypeAdapter(Annotated[Decide | Cast, Field(discriminator="do")])
     operator_messages = TypeAdapter(
         Annotated[Calibrate | SeatListener | EndBreak, Field(discriminator="do")]

@@ -11,11 +11,12 @@ from callbench.core.errors import InputError
 from callbench.impairments.channel.losses import Losses
 from callbench.impairments.emodel.planning import expected_transport
 from callbench.impairments.flow import Flow
-from callbench.impairments.forecast import check_for_calls, forecast
+from callbench.impairments.forecast import forecast
 from callbench.impairments.link.spec import Chain, Conditions
 from callbench.impairments.link_specs import link_spec
 from callbench.impairments.rtp.fates import burst_ratio
 from callbench.profiles.loading import load_profile
+from callbench.testbed.fitness import check_carried
 from support import callbench
 
 CHAIN = {"to_bad_pct": 2, "to_good_pct": 20, "bad_loss_pct": 50, "good_loss_pct": 1}
@@ -64,7 +65,7 @@ def test_a_periodic_outage_repeats_to_the_end_of_the_call():
 )
 def test_a_link_that_makes_no_sense_is_refused_before_any_call(network, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        check_for_calls("wan", connection(**network), 90)
+        check_carried(load_profile({"name": "wan", "network": network}), "sim", 90)
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from callbench.analysis.learning import cache
 from callbench.analysis.learning.sources import load_dataset
-from callbench.analysis.outputs import EVALUATION
 from callbench.analysis.report.corpus_page import write_report
 from callbench.core.errors import InputError
+from callbench.core.places import CACHE, EVALUATION
 from callbench.recorder.booth.ledger import Ledger
 from callbench.recorder.booth.study import Study
 from callbench.recorder.call_files import CallFiles
@@ -43,10 +42,10 @@ def contents(root):
 
 
 def test_withdraw_leaves_no_voice_or_answer_in_any_file(corpus):
-    for name in (f"{cache.IN_CORPUS}/features/x.npy", EVALUATION, ".model.0a1b2c3d.part"):
+    for name in (f"{CACHE}/features/x.npy", EVALUATION, ".model.0a1b2c3d.part"):
         (corpus / name).parent.mkdir(parents=True, exist_ok=True)
         (corpus / name).write_text(SECRET)
-    model(corpus / cache.IN_CORPUS / "checkpoints/x.safetensors")
+    model(corpus / CACHE / "checkpoints/x.safetensors")
     model(corpus / "models/all.safetensors")
     CallFiles(corpus, "killed-take").track("a_to_b.mic", speech(1, "s-ann"), 16_000)
     before, others = traces(corpus, "s-ann"), traces(corpus, "s-cat")
@@ -135,7 +134,7 @@ def test_a_killed_withdraw_shows_in_verify_and_is_finished_by_the_next(corpus, s
 
 def test_withdraw_follows_a_cache_that_is_a_link(corpus, tmp_path):
     model(tmp_path / "big-disk/x.npy")
-    (corpus / cache.IN_CORPUS).symlink_to(tmp_path / "big-disk")
+    (corpus / CACHE).symlink_to(tmp_path / "big-disk")
     withdraw(corpus, "s-ann")
     assert not any((tmp_path / "big-disk").iterdir())
 

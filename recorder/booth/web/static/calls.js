@@ -60,7 +60,7 @@ function pairs(listed, seated, busy) {
 function render(view) {
   const { pair, slot, paused, phase } = view;
   $("progress").textContent = pair ? `Pair ${pair} · round ${view.round} of ${view.rounds}` : "";
-  $("backend").textContent = `Operator · ${view.backend === "sim" ? "simulated phones and link" : "Linphone and Asterisk"}`;
+  $("about").textContent = `Operator · ${view.backend === "sim" ? "simulated phones and link" : "Linphone and Asterisk"}`;
   const state = { pair, slot, paused, phase, resting: view.rest_s > 0 };
   draw($("now"), state, () => now(state));
   const seconds = phase === "call" ? view.seconds : view.rest_s;

@@ -30,7 +30,7 @@ function listeners({ listeners: listed, seated }) {
 }
 
 operate((view) => {
-  $("method").textContent = `Operator · ${METHODS[view.method]}`;
+  $("about").textContent = `Operator · ${METHODS[view.method]}`;
   for (const { side, screen } of view.booths) {
     const listener = view.seated[side];
     const about = listener ? [`Listener ${listener}`, screen === "trial" && view.files[side]] : ["Nobody is seated"];

@@ -1,5 +1,0 @@
-"""Phrases that messages and pages share."""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,30 @@
+"""Tables that list recordings and their talkers."""
+
+from collections.abc import Iterable
+from unicodedata import normalize
+
+from callbench.core.tables import Table
+
+FILE_COLUMNS = ("file_name", "file", "filename", "filepath_deg", "degraded", "degraded_file")
+TALKER_COLUMNS = ("speaker", "talker", "speaker_id")
+
+
+def file_column(table: Table) -> str:
+    """The column that names the files."""
+    return table.first_of(FILE_COLUMNS) or FILE_COLUMNS[0]
+
+
+def listed_files(table: Table, column: str | None = None) -> list[str]:
+    """Their paths from the table's folder, with forward slashes."""
+    return [name.replace("\\", "/") for name in table.texts(column or file_column(table))]
+
+
+def folded(name: str) -> str:
+    """The same for any letter case, and for accents as macOS stores them."""
+    return normalize("NFKC", name).casefold()
+
+
+def one_spelling(names: Iterable[str]) -> list[str]:
+    """Each as it was first written, or one talker or condition would pass for two."""
+    first: dict[str, str] = {}
+    return [first.setdefault(folded(name), name) for name in names]
