@@ -1,8 +1,10 @@
 """The cells of an xlsx workbook, as the text that a CSV file would hold."""
 
+import math
 import re
 import warnings
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -11,6 +13,10 @@ from callbench.core.errors import InputError
 from callbench.core.extras import require
 
 MAX_UNPACKED_BYTES = 100 << 20
+MAX_ROWS = 1 << 20
+"""Excel's own limit."""
+_MOST_MERGED = 2_000_000
+_MERGE = re.compile(rb"""mergeCell\s+ref\s*=\s*["']([^"']*)""")
 
 
 def sheet_rows(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
@@ -22,6 +28,8 @@ def sheet_rows(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
         with ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path}: unpacks to over {MAX_UNPACKED_BYTES >> 20} MB; use CSV.")
+            if _merged_cells(archive) > _MOST_MERGED:
+                raise InputError(f"{path}: merges over {_MOST_MERGED:,} cells; unmerge them.")
         with (
             warnings.catch_warnings(action="ignore"),
             closing(load_workbook(path, data_only=True)) as values,
@@ -33,13 +41,27 @@ def sheet_rows(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
         raise InputError(f"{path}: cannot be read as a workbook; save it again as xlsx.") from error
 
 
+def _merged_cells(archive: ZipFile) -> int:
+    """openpyxl makes an object of each, however little of the file they take."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    ranges = (found for name in archive.namelist() for found in _MERGE.findall(archive.read(name)))
+    return sum(math.prod(CellRange(found.decode()).size.values()) for found in ranges)
+
+
 def _rows(values: Any, formulas: Any) -> list[tuple[int, list[str]]]:
     formulas.reset_dimensions()  # some programs write a wrong size, which would hide rows
+    typed_rows = formulas.values
     rows = {
-        number: [_text(values.cell(number, column), typed) for column, typed in enumerate(row, 1)]
-        for number, row in enumerate(formulas.values, 1)
+        number: [
+            "" if typed is None else _text(values.cell(number, column), typed)
+            for column, typed in enumerate(row, 1)
+        ]
+        for number, row in enumerate(islice(typed_rows, MAX_ROWS), 1)
         if any(typed is not None for typed in row)
     }
+    if next(typed_rows, None) is not None or values.max_row > MAX_ROWS:
+        raise ValueError("a row beyond the last")
     # A cell that is merged down over several rows holds for each of them.
     for merged in values.merged_cells.ranges:
         text, index = _text(merged.start_cell, None), merged.min_col - 1

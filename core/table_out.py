@@ -13,9 +13,9 @@ from callbench.core.errors import InputError
 from callbench.core.extras import require
 from callbench.core.files import replacing
 from callbench.core.progress import Tracker, silent
+from callbench.core.sheets import MAX_ROWS
 
 _LIBRARIES = {".csv": (), ".xlsx": ("openpyxl",), ".parquet": ("pyarrow",)}
-_SHEET_ROWS = 1_048_575
 _BLOCK_ROWS = 20_000
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.,eE+\-% ]*$)")
 
@@ -35,7 +35,7 @@ def check_table_name(path: Path, rows: int = 0) -> None:
     suffix = path.suffix.lower()
     if suffix not in _LIBRARIES:
         raise InputError(f"{path}: name a {', '.join(_LIBRARIES)} file.")
-    if suffix == ".xlsx" and rows > _SHEET_ROWS:
+    if suffix == ".xlsx" and rows >= MAX_ROWS:
         raise InputError(f"{path}: a sheet cannot hold {rows} rows; name a .parquet file.")
     require("tables", *_LIBRARIES[suffix])
 

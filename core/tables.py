@@ -27,6 +27,8 @@ _log = logging.getLogger(__name__)
 
 _DELIMITERS = ";\t,|"
 _HEADER_WITHIN = 50
+_LARGEST = 1e50
+"""Beyond any measurement, and still safe to square twice."""
 _FOOTER = re.compile(r"(grand )?totals?:?|sum:?|```", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[](.*)[)\]]")
 _UNIT_WORDS = {
@@ -81,7 +83,7 @@ class Table:
             t: self._number(t.lower().removesuffix(unit).strip()) for t in dict.fromkeys(texts)
         }
         for text, value in values.items():
-            if text and not np.isfinite(value):
+            if text and not abs(value) < _LARGEST:
                 remedy = (
                     "that can be read in two ways, so write it without a thousands separator"
                     if _THOUSANDS.match(text)

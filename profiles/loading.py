@@ -1,5 +1,6 @@
 """Profiles from presets, files and mappings. A document with a `profiles` list is a set of them."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -105,7 +106,7 @@ def _from_name(source: str | Path, folder: Path) -> list[Profile]:
     members = {profile.name: profile for preset in preset_names() for profile in _preset(preset)}
     if name in members:
         return [members[name]]
-    if path.is_file():
+    if os.path.isfile(path):  # noqa: PTH113 (a name that is too long is no file either)
         return _from_file(path)
     raise InputError(
         f"'{source}' is neither a preset nor a file; {suggestion(name, preset_names())}"
