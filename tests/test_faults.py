@@ -1,10 +1,11 @@
-"""Each command that writes is killed, interrupted or denied its disk, and then run again.
+"""Each command that writes is killed, interrupted, denied its disk, or run twice at once.
 
 CALLBENCH_KILLS sets the rounds for each command.
 """
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -28,7 +29,13 @@ COMMANDS = {
     "withdraw": "withdraw out {subject}",
     "report": "report {given}/corpus --out out/report.html",
     "sweep": "plan sweep --vary network.delay_ms=0:400:0.01 --out out/sweep.csv",
+    "score": "score out --metric stoi --out out/new/scores.csv",
+    "train": "train out --model speechqoe --width 4 --steps 40 --out out/new/model.safetensors",
+    "evaluate": "evaluate out --models emodel-offset --out out/new/evaluation.json",
+    "recognise": "recognise {given}/rated -r command:true -p good --out out",
 }
+ON_A_CORPUS = ("withdraw", "score", "train", "evaluate")
+KEPT = ("cache/scores/*/*/*.json", "cache/checkpoints/*.safetensors", "heard/*/[!.]*")
 ROUNDS = int(os.environ.get("CALLBENCH_KILLS", 1))
 
 
@@ -39,8 +46,8 @@ def given(tmp_path_factory):
     run(folder / "c.yaml", folder / "corpus", lanes=1)
     run({"backend": "sim", "duration_s": 3, "profiles": "fair"}, folder / "other", lanes=1)
     shutil.copytree(BUILT_IN / "john", folder / "rated")
-    rows = "".join(f"{path.name},john,3\n" for path in (folder / "rated").iterdir())
-    (folder / "rated/ratings.csv").write_text(f"file_name,speaker,rating\n{rows}")
+    rows = "".join(f"{path.name},john,3,words\n" for path in (folder / "rated").iterdir())
+    (folder / "rated/metadata.csv").write_text(f"file,talker,rating,text\n{rows}")
     return folder
 
 
@@ -51,7 +58,7 @@ class Job:
         subject = Corpus(given / "corpus").calls()[0].talkers[0]
         self.arguments = COMMANDS[name].format(given=given, subject=subject).split()
         self.command = [sys.executable, "-m", "callbench", *self.arguments]
-        if name == "withdraw":
+        if name in ON_A_CORPUS:
             shutil.copytree(given / "corpus", self.out)
 
     def start(self):
@@ -65,21 +72,19 @@ class Job:
 
     def result(self):
         """Every name, and the content of the files that hold no time or path."""
-        paths = (path for path in self.out.rglob("*") if path.is_file() and path.name != ".lock")
+        paths = (p for p in self.out.rglob("*") if p.is_file() and not p.name.endswith(".lock"))
+        compared = (".flac", ".csv", ".safetensors")
         return {
-            str(path.relative_to(self.out)): path.suffix in (".flac", ".csv") and path.read_bytes()
-            for path in paths
+            str(p.relative_to(self.out)): p.suffix in compared and p.read_bytes() for p in paths
         }
 
     def finished(self):
-        """When each file of a listed call was written."""
-        if not (self.out / "corpus.db").exists():
-            return {}
-        assert verify(self.out).ok
-        files = (
-            p for call in Corpus(self.out).calls() for p in self.out.glob(f"calls/{call.id}/*.*")
-        )
-        return {path: path.stat().st_mtime_ns for path in files if path.suffix == ".flac"}
+        """When each file of a listed call, and each result kept for a rerun, was written."""
+        files = [path for pattern in KEPT for path in self.out.glob(pattern)]
+        if (self.out / "corpus.db").exists():
+            assert verify(self.out).ok
+            files += (self.out / name for call in Corpus(self.out).calls() for name in call.files)
+        return {path: path.stat().st_mtime_ns for path in files}
 
     def _stamp(self):
         return (self.out if self.out.exists() else self.folder).stat().st_mtime_ns
@@ -124,7 +129,7 @@ def test_a_full_or_read_only_disk_gives_one_message_and_loses_nothing(
     script = f"""mount -t tmpfs tmpfs disk && cp -a job/. disk && used=$(du -sk disk | cut -f1)
         mount -o remount,{mount.replace("160", "$((used + $ROOM))")} disk && cd disk
         "$@"; status=$?; cp -a . ../after; exit $status"""
-    room = os.environ | {"ROOM": "4" if name in ("withdraw", "report") else "160"}
+    room = os.environ | {"ROOM": "4" if name in (*ON_A_CORPUS, "report", "recognise") else "160"}
     options = {"cwd": tmp_path, "env": room, "capture_output": True, "text": True}
     failed = subprocess.run([*alone, "sh", "-c", script, "-", *job.command], **options, check=False)
     assert failed.returncode == 2, failed.stderr
@@ -133,6 +138,19 @@ def test_a_full_or_read_only_disk_gives_one_message_and_loses_nothing(
     shutil.rmtree(job.folder)
     (tmp_path / "after").rename(job.folder)
     callbench(*job.arguments, cwd=job.folder)
+    assert job.result() == whole
+
+
+def test_two_runs_at_once_leave_what_one_would(unbroken, given, tmp_path):
+    name, _, whole = unbroken
+    job = Job(name, given, tmp_path / "job")
+    options = {"cwd": job.folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    children = [subprocess.Popen(job.command, **options, text=True) for _ in range(2)]
+    for child in children:
+        told = child.communicate(timeout=120)[1]
+        refused = child.returncode == 2 and re.search("another run|not an empty folder", told)
+        assert child.returncode == 0 or refused, told
+    job.finished()
     assert job.result() == whole
 
 

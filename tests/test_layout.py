@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
@@ -54,3 +55,8 @@ def test_the_package_offers_its_public_names():
 def test_the_built_in_speech_is_under_two_megabytes():
     files = list((ROOT / "impairments/voices").rglob("*.flac"))
     assert 0 < sum(path.stat().st_size for path in files) < 2_000_000
+
+
+def test_a_public_name_loads_only_what_it_needs():
+    assert not loaded_by("from callbench import emodel") & {"matplotlib", "scipy", "soundfile"}
+    assert import_module("callbench.public").__all__ == callbench.__all__

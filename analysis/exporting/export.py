@@ -100,12 +100,12 @@ def _job(write: WriteAudio, folder: Path, side: CallSide) -> tuple[str, InputErr
 @contextmanager
 def _new_folder(out: Path) -> Iterator[Path]:
     """An export is whole or absent."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out}: is not an empty folder; delete it, or give --out a new one.")
     scratch = out.with_name(f".{out.name}.part")
     with only_writer(scratch):
         shutil.rmtree(work := scratch / "export", ignore_errors=True)
         try:
+            if out.exists() and (not out.is_dir() or any(out.iterdir())):
+                raise InputError(f"{out}: is not an empty folder; delete it, or give a new --out.")
             work.mkdir()
             yield work
             if out.exists():

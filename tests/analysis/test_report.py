@@ -12,6 +12,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from callbench import withdraw
 from callbench.analysis.learning.evaluation import evaluate
 from callbench.analysis.report.calls import BURSTS, DELAY, JITTER
 from callbench.analysis.report.corpus_page import write_report
@@ -148,3 +149,9 @@ def test_one_lost_track_does_not_stop_the_report(tmp_path):
 def test_a_selection_spans_the_best_to_the_worst_without_repeats(count, limit):
     chosen = spread(range(count), limit)
     assert (chosen[0], chosen[-1], len(set(chosen))) == (0, count - 1, min(count, limit))
+
+
+def test_a_corpus_that_withdrawals_emptied_says_so(tmp_path):
+    withdraw(add_calls(tmp_path / "corpus", [("a", "b")], 1), "a")
+    with pytest.raises(InputError, match="withdrawals erased all its calls"):
+        write_report(tmp_path / "corpus", tmp_path / "report.html")

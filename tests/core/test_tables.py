@@ -22,6 +22,7 @@ def table_of(folder, text):
         "\ufeffSite;TA;Ppl\r\nOslo;150;2,5\r\nRome;20;0\r\n",
         "site\tTa (ms)\tPpl [%]\nOslo\t150\t2.5\nRome\t20\t0",
         "Links, as planned;;\n;;\nsite;ta;ppl\n\nOslo;150;2,5\n;;\nRome;20;0\n;;\nTotal;170;2,5\n",
+        "site,ta,ppl\n,[ms],%\nOslo,150,2.5\nRome,20,0\n",
         'site, ta, ppl,,\nOslo, 150, "2,5",,\nRome, 20, 0\n',
     ],
 )
@@ -81,3 +82,8 @@ def test_whatever_csv_writes_is_read_back(tmp_path_factory, rows, delimiter):
 def test_a_thousands_separator_is_read_where_the_table_shows_it_to_be_one(tmp_path, text):
     (tmp_path / "t.csv").write_text(text, encoding="utf-8")
     assert read_table(tmp_path / "t.csv", ["a"]).numbers("a").tolist() == [1250]
+
+
+def test_a_row_of_units_is_held_to_as_a_heading_would_be(tmp_path):
+    with pytest.raises(InputError, match="the column ta is in s; convert it to ms"):
+        table_of(tmp_path, "ta,ppl\ns,%\n0.15,2\n").numbers("ta", "ms")

@@ -46,6 +46,8 @@ def test_talkers_are_subfolders_unless_metadata_names_them(tmp_path):
     assert counts() == {"x": 2, "y": 1}
     (tmp_path / "metadata.csv").write_text("File Name;Speaker\nx\\1.wav;p1\ny.wav;p1\n")
     assert counts() == {"p1": 2}
+    (tmp_path / "metadata.csv").write_text("file,talker\nx/1.wav,Ann\ny.wav,ann\n")
+    assert counts() == {"Ann": 2}
 
 
 def test_the_panel_rates_worse_calls_lower_and_speaks_up_in_them():

@@ -173,3 +173,14 @@ def test_frames_of_silence_do_not_set_the_packet_time(tmp_path):
 def test_opus_is_rated_in_the_band_that_its_packets_declare(tmp_path):
     wideband = [(0.02 * n, rtp(n, 960 * n, b"\x48" * 30, 96)) for n in range(30)]
     assert figures(tmp_path, [(0, sdp()), *wideband])["codec"] == "opus-wb-12"
+
+
+def test_each_of_many_calls_on_one_port_gets_its_own_sdp(tmp_path):
+    maps = ["96 G726-32/8000", "96 GSM/8000", "96 G729/8000"] * 20
+    packets = [
+        (5 * call + time_s, packet)
+        for call, rtpmap in enumerate(maps)
+        for time_s, packet in [(0, sdp(rtpmap=rtpmap)), *steady(range(5), kind=96, ssrc=call)]
+    ]
+    streams = read_capture(write_capture(tmp_path / "a.pcap", packets)).streams
+    assert [stream.record()["codec"] for stream in streams] == ["g726-32", "gsm", "g729"] * 20

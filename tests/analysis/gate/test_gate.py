@@ -144,3 +144,11 @@ def test_an_unchanged_link_with_rare_long_bursts_passes_its_baseline(tmp_path):
     ]
     assert np.ptp([verdict.outcome.calls[0].a_to_b.emodel.r for verdict in verdicts]) > 20
     assert [verdict.status for verdict in verdicts] == [0] * 5
+
+
+@pytest.mark.parametrize("limit", ["late_pct_max", "burst_ratio_max"])
+def test_a_dead_call_meets_no_limit_on_its_packets(tmp_path, limit):
+    dead = {"network": {"loss_pct": 100}, "expect": {limit: 50}}
+    verdict = gate(SIM | {"profiles": [dead]}, tmp_path)
+    assert verdict.status == 1
+    assert verdict.problems[0].endswith("is unknown: no packet arrived")

@@ -168,6 +168,15 @@ def test_consent_is_kept_with_its_text_and_asked_again_when_that_changes(tmp_pat
         assert desk.screen("a") == "consent"
 
 
+def test_a_name_in_another_letter_case_does_not_start_the_pairs_again(tmp_path):
+    with Corpus.recording(tmp_path / "corpus") as corpus:
+        desk = open_desk(tmp_path, study(name="Pilot"), corpus)
+        act(desk, "operator", do="seat", pair=1)
+        act(desk, "a", do="agree")
+        with pytest.raises(InputError, match="holds 'Pilot'; spell name that way"):
+            open_desk(tmp_path, study(name="pilot"), corpus)
+
+
 def test_a_replacement_consents_for_themselves_and_gets_a_new_code(lab):
     first = lab.desk.booth_view("a")["code"]
     for pair in (None, 1):
