@@ -14,6 +14,7 @@ from callbench.core.errors import InputError
 from callbench.core.seeds import derive_seed
 
 LOCK = ".lock"
+MAX_TEXT_BYTES = 250 << 20
 
 
 @contextmanager
@@ -78,6 +79,8 @@ def safe_name(name: str) -> str:
 
 
 def read_text(path: Path, remedy: str = "save it in UTF-8") -> str:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path}: larger than {MAX_TEXT_BYTES >> 20} MB; split it into several.")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

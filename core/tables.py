@@ -21,7 +21,8 @@ from callbench.core.outputs import check_output
 from callbench.core.sheets import sheet_rows
 from callbench.core.table_out import Column, write_table
 
-MAX_BYTES = 1 << 30
+MAX_LINES = 5_000_000
+"""A table takes about 600 bytes of memory a row."""
 
 _log = logging.getLogger(__name__)
 
@@ -157,8 +158,6 @@ def read_table(path: Path, expected: Collection[str]) -> Table:
     """Read CSV, or a workbook's sheet. The header is the row with the most `expected` names."""
     if not path.exists():
         raise InputError(f"{path}: no such file; check the path.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: larger than {MAX_BYTES >> 30} GB; split it into several files.")
     wanted = set(map(column_key, expected))
     readings = _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _delimited(path)
     candidates = [
@@ -222,6 +221,8 @@ def _sheets(path: Path) -> list[_Reading]:
 
 def _delimited(path: Path) -> list[_Reading]:
     text = read_text(path, "save it as xlsx, or as CSV in UTF-8")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path}: has over {MAX_LINES:,} lines; split it into several files.")
     return [_Reading(partial(_rows, path, text, each), each, True) for each in _DELIMITERS]
 
 

@@ -14,6 +14,7 @@ from callbench.profiles.schema import Profile
 Source = str | Path | Mapping[str, Any] | Profile
 """A preset's name, a file, the contents of such a file, or a profile."""
 
+MAX_LISTED = 100_000
 _PRESETS = Path(__file__).parent / "presets"
 
 
@@ -51,8 +52,10 @@ def listed_profiles(
     entries: Any, where: str, unnamed: str, folder: Path, changes: Mapping[str, Any] | None = None
 ) -> list[Profile]:
     """Those of a campaign's or a study's list. A mapping with no name is `unnamed` and a number."""
-    profiles = []
+    profiles: list[Profile] = []
     for number, entry in enumerate(entries if isinstance(entries, list | tuple) else [entries], 1):
+        if len(profiles) > MAX_LISTED:
+            raise InputError(f"{where} holds over {MAX_LISTED:,} profiles; split it.")
         origin = f"{where}.{number}"
         if isinstance(entry, Mapping):
             named = {"name": f"{unnamed}-{number}", **entry}

@@ -7,7 +7,7 @@ import numpy as np
 
 from callbench.core.audio import Samples
 from callbench.core.errors import InputError
-from callbench.core.tables import MAX_BYTES
+from callbench.core.files import read_text
 
 _HEADING = re.compile(r'[,"\s]*(?!nan|inf)[a-df-z_].*\n|,0\s*\n', re.IGNORECASE)
 _FULL_SCALE_16 = 1 << 15
@@ -19,10 +19,8 @@ def read_amplitudes(path: Path) -> Samples:
 
     Full scale is 1, or 32768 if the values are beyond what fractions of it can be.
     """
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: larger than {MAX_BYTES >> 30} GB; split it into several files.")
+    text = read_text(path).strip()
     try:
-        text = path.read_text(encoding="utf-8-sig").strip()
         if heading := _HEADING.match(text):
             text = text[heading.end() :]
         if ";" in text:

@@ -238,3 +238,8 @@ def test_a_profile_that_cannot_be_a_file_is_refused_by_its_place_in_the_list(ent
 def test_a_number_that_would_overflow_is_refused_by_its_line():
     with pytest.raises(InputError, match="line 2: guess is 1e308"):
         callbench.validate(saved(VOTES.replace("1.0", "1e308", 1)), "guess")
+
+
+def test_a_short_list_that_stands_for_millions_of_profiles_is_refused():
+    with pytest.raises(InputError, match="profiles holds over 100,000 profiles"):
+        callbench.load_campaign({"profiles": ["moeller-40"] * 80_000})

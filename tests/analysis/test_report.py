@@ -12,7 +12,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from callbench import withdraw
+from callbench import InputError, withdraw
 from callbench.analysis.learning.evaluation import evaluate
 from callbench.analysis.report.calls import BURSTS, DELAY, JITTER
 from callbench.analysis.report.corpus_page import write_report

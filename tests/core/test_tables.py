@@ -1,4 +1,5 @@
 import csv
+import os
 
 import numpy as np
 import pytest
@@ -87,3 +88,11 @@ def test_a_thousands_separator_is_read_where_the_table_shows_it_to_be_one(tmp_pa
 def test_a_row_of_units_is_held_to_as_a_heading_would_be(tmp_path):
     with pytest.raises(InputError, match="the column ta is in s; convert it to ms"):
         table_of(tmp_path, "ta,ppl\ns,%\n0.15,2\n").numbers("ta", "ms")
+
+
+def test_a_table_past_the_limits_is_refused_before_it_is_parsed(tmp_path):
+    with pytest.raises(InputError, match="has over 5,000,000 lines"):
+        table_of(tmp_path, "ta\n" + "1\n" * 5_000_000)
+    os.truncate(tmp_path / "links.csv", 251 << 20)
+    with pytest.raises(InputError, match="larger than 250 MB"):
+        read_table(tmp_path / "links.csv", ["ta"])
