@@ -35,6 +35,10 @@ def calibrate(
         check_output(out, "picture")
     loaded = load_profile(profile, parse_settings(settings or ()))
     found = meters.calibrate(loaded, direction=direction, rate=rate, seed=seed)
+    if out:
+        from callbench.analysis.calibration.plot import write_plot
+
+        write_plot(found, out)
     if json:
         print_json(found.document())
     else:
@@ -48,9 +52,5 @@ def calibrate(
         print_table(header, rows)
         for note in found.notes:
             tell(note)
-    if out:
-        from callbench.analysis.calibration.plot import write_plot
-
-        write_plot(found, out)
     if not found.passes:
         raise typer.Exit(1)

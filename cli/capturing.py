@@ -70,7 +70,7 @@ def capture(
     if len({out.resolve() for out in outs.values()}) < len(outs):
         raise InputError("--audio, --trace and --save-profile each need a file of their own.")
     for kind, out in outs.items():
-        check_output(out, kind, file, profile, assumed.network.trace)
+        check_output(out, kind, file, profile, *assumed.files)
     writers = {"audio": write_audio, "table": exports.write_trace, "yaml": exports.write_profile}
     for kind, out in outs.items():
         writers[kind](next(iter(chosen.values())), out)

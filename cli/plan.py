@@ -47,13 +47,12 @@ def sweep(
     from callbench.analysis.planning import sweeps
     from callbench.core.outputs import check_output
     from callbench.core.table_out import write_table
-    from callbench.profiles.schema import DIRECTIONS
 
     pages = [path for path in out or () if path.suffix.lower() == ".html"]
     tables = [path for path in out or () if path not in pages]
     base, duration_s = _profile(profile, settings, vary), duration_s or (20 if backend else 90)
     for path in tables:
-        check_output(path, "table", *(base.direction(way).network.trace for way in DIRECTIONS))
+        check_output(path, "table", *base.files)
     for path in pages:
         check_output(path, "page")
     swept = sweeps.sweep(
@@ -140,9 +139,13 @@ def table(
 ) -> None:
     """Add R, MOS and category to a table of links."""
     from callbench.analysis.planning.links import rate_links
+    from callbench.core.outputs import check_output
     from callbench.core.table_out import records_of
 
-    links, columns, used = rate_links(file, _profile(profile, settings))
+    base = _profile(profile, settings)
+    if out:
+        check_output(out, "table", file, *base.files)
+    links, columns, used = rate_links(file, base)
     tell(f"Read {', '.join(f'{heading} as {key}' for heading, key in used.items())}.")
     if unused := [heading for heading in links.headings if heading and heading not in used]:
         tell(f"Only passed through: {', '.join(unused)}.")

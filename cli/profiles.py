@@ -125,14 +125,18 @@ def _rate_table(
     out: Path | None,
     json: bool,
 ) -> None:
+    from callbench.core.outputs import check_output
     from callbench.impairments.emodel.tables import rate_table
 
+    inputs: list[str] = []
     if profile or changes:
         from callbench.impairments.emodel.profiles import planned
         from callbench.profiles.loading import load_profile
 
-        scale, base = planned(load_profile(profile, changes))
-        symbols = base | symbols
+        scale, base = planned(loaded := load_profile(profile, changes))
+        symbols, inputs = base | symbols, loaded.files
+    if out:
+        check_output(out, "table", path, *inputs)
     rated = rate_table(path, symbols, scale)
     if out:
         rated.write(out)

@@ -68,6 +68,8 @@ def run(
     loaded = load_campaign(campaign, changes)
     if junit:
         check_output(junit, "xml", campaign)
+        if out.resolve().is_relative_to(junit.resolve()):
+            raise InputError(f"{junit}: will be a folder; give --junit a file of its own.")
     if scheduler and loaded.backend != "sim":
         raise InputError("--scheduler: real calls need this machine's engine; add --backend sim.")
     with cluster(scheduler):

@@ -57,7 +57,7 @@ def _in_turn(scratch: Path) -> Iterator[None]:
 
 
 @contextmanager
-def only_writer(folder: Path) -> Iterator[None]:
+def only_writer(folder: Path, called: Path | None = None) -> Iterator[None]:
     """Make a folder, and keep other runs out of it. A killed run's hold ends with it."""
     from filelock import FileLock, Timeout
 
@@ -66,7 +66,7 @@ def only_writer(folder: Path) -> Iterator[None]:
         lock = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(
-            f"{folder}: another run is writing here; wait for it or give another folder."
+            f"{called or folder}: another run is writing here; wait for it or give another folder."
         ) from None
     with lock:
         yield

@@ -5,6 +5,7 @@ from pathlib import Path
 
 DATABASE, CALLS, CACHE, EVALUATION = "corpus.db", "calls", "cache", "evaluation.json"
 """The parts of a corpus. It has a cache of its own, so that what is derived goes when it does."""
+DATABASE_FILES = tuple(DATABASE + suffix for suffix in ("", "-journal", "-wal", "-shm"))
 METADATA = "metadata.csv"
 """The table that lists a folder's audio."""
 

@@ -76,8 +76,8 @@ def _count(items: Iterable[T], label: str, total: int) -> Iterator[T]:
 
     with _saying(line):
         for item in items:
-            done, latest = done + 1, time.monotonic()
             yield item
+            done, latest = done + 1, time.monotonic()
 
 
 @contextmanager

@@ -17,10 +17,11 @@ from numpy.typing import NDArray
 from callbench.core.documents import decimal_point
 from callbench.core.errors import InputError
 from callbench.core.files import read_text
-from callbench.core.outputs import check_output
 from callbench.core.sheets import sheet_rows
 from callbench.core.table_out import Column, write_table
 
+NO_VALUE = {"nan", "na", "n/a", "null", "none", "-"}
+"""What other tools write in a column of numbers where they have none."""
 MAX_LINES = 5_000_000
 """A table takes about 600 bytes of memory a row."""
 
@@ -37,8 +38,10 @@ _UNIT_WORDS = {
     "%": {"%", "pct", "percent"},
 }
 _ANY_UNIT = re.compile(
-    r"|[mu\N{MICRO SIGN}]?s(ec)?|%|pct|db\S{0,3}|k?hz|[km]?b(it/|p)s", re.IGNORECASE
+    r"(milli|[mu\N{MICRO SIGN}])?s(ec(onds?)?)?|%|pct|percent|db\S{0,3}|k?hz|[kmg]?b(it/|p)s",
+    re.IGNORECASE,
 )
+_NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d")
 _REMARKS = {"one", "way", "rtt", "round", "trip", "avg", "average", "mean", "median"}
 _PLAIN_NUMBER = re.compile(r"(-?(0|[1-9]\d{0,14})([.,]\d+)?)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -105,8 +108,7 @@ class Table:
         return named
 
     def write_beside(self, out: Path, columns: Mapping[str, Column]) -> None:
-        """Write a table that came of this one: with its delimiter, and never over it."""
-        check_output(out, "table", self.path)
+        """Write a table that came of this one: with its delimiter."""
         if out.suffix.lower() != ".csv":
             columns = {name: self._typed(column) for name, column in columns.items()}
         write_table(out, columns, self.delimiter)
@@ -156,6 +158,8 @@ class Table:
 
 def read_table(path: Path, expected: Collection[str]) -> Table:
     """Read CSV, or a workbook's sheet. The header is the row with the most `expected` names."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give a table in it.")
     if not path.exists():
         raise InputError(f"{path}: no such file; check the path.")
     wanted = set(map(column_key, expected))
@@ -179,9 +183,8 @@ def read_table(path: Path, expected: Collection[str]) -> Table:
         _log.warning("%s: read the sheet %s, and not %s.", path, reading.sheet, ", ".join(others))
     delimiter = reading.delimiter
     (_, headings), *body = ((line, row) for line, row in reading.rows(True) if line >= -header_line)
-    if body[1:] and (units := _units(body[0][1])):
-        named = zip_longest(headings, units, fillvalue="")
-        headings, body = [f"{name} ({unit})" if unit else name for name, unit in named], body[1:]
+    if body[1:] and (joined := _with_units(headings, body[0][1], body[1][1])):
+        headings, body = joined, body[1:]
     if body and _FOOTER.fullmatch(body[-1][1][0]):
         body.pop()
     table = Table(path, headings, [row for _, row in body], [line for line, _ in body], delimiter)
@@ -196,10 +199,18 @@ def read_table(path: Path, expected: Collection[str]) -> Table:
     return table
 
 
-def _units(row: list[str]) -> list[str] | None:
-    """The cells of a row that holds nothing but its columns' units."""
-    units = [cell.strip("()[]-") for cell in row]
-    return units if any(units) and all(_ANY_UNIT.fullmatch(unit) for unit in units) else None
+def _with_units(headings: list[str], row: list[str], below: list[str]) -> list[str] | None:
+    """The headings with their units, if `row` is not data: it has units over numbers, or dashes."""
+    joined, known = [], not "".join(row).strip("-")
+    for heading, cell, value in zip_longest(headings, row, below, fillvalue=""):
+        unit = (bracketed[1] if (bracketed := _UNIT.fullmatch(cell)) else cell).strip("-")
+        if _NUMERAL.match(unit):
+            return None
+        known |= bool(_ANY_UNIT.fullmatch(unit) and _NUMERAL.match(value))
+        stated = re.search(rf"[(\[]{re.escape(unit)}[)\]]", heading)
+        applies = unit and not stated and (not value or _NUMERAL.match(value))
+        joined.append(f"{heading} ({unit})" if applies else heading)
+    return joined[: len(headings)] if known else None
 
 
 class _Reading(NamedTuple):

@@ -39,6 +39,7 @@ def load_profiles(
 
 
 def load_profile(source: Source | None = None, changes: Mapping[str, Any] | None = None) -> Profile:
+    """One profile from a preset's name, a file or a mapping, with `changes` by dotted key."""
     first, *others = load_profiles(source, changes)
     if others:
         raise InputError(

@@ -17,6 +17,7 @@ from pydantic import (
 from callbench.core.documents import Section, Word, located
 
 DAY_S = 86_400
+FASTEST_KBIT_S = 10_000_000
 _MOST_PERIODIC = 10
 
 Distribution = Annotated[Literal["normal", "uniform", "pareto", "paretonormal"], Word]
@@ -64,7 +65,7 @@ class Change(Section):
     burst_ratio: float | None = Field(None, ge=1, le=100)
     gilbert_elliott: GilbertElliott | None = None
     duplicate_pct: float | None = Field(None, ge=0, le=100)
-    rate_kbit_s: float | None = Field(None, ge=0, le=10_000_000)
+    rate_kbit_s: float | None = Field(None, ge=0, le=FASTEST_KBIT_S)
     queue_packets: int | None = Field(None, ge=0, le=100_000)
 
     _usable_rate = field_validator("rate_kbit_s")(_rate)
@@ -85,7 +86,9 @@ class Network(Section):
     burst_ratio: float = Field(1, ge=1, le=100, description="G.107's BurstR; 1 is random loss")
     gilbert_elliott: GilbertElliott | None = Field(None, description="In place of loss_pct")
     duplicate_pct: float = Field(0, ge=0, le=100, description="Share of packets that come twice")
-    rate_kbit_s: float = Field(0, ge=0, le=10_000_000, description="Of IP packets; 0 is no limit")
+    rate_kbit_s: float = Field(
+        0, ge=0, le=FASTEST_KBIT_S, description="Of IP packets; 0 is no limit"
+    )
     queue_packets: int = Field(0, ge=0, le=100_000, description="Room to wait for the rate")
     outages: tuple[Outage, ...] = Field((), max_length=1000, description="Spans of total loss")
     changes: tuple[Change, ...] = Field((), max_length=1000, description="New values in mid-call")

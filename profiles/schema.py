@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from callbench.core.documents import Section, merged
-from callbench.profiles.channel import Channel
+from callbench.profiles.channel import ROOM_NOISES, Channel
 from callbench.profiles.codec_names import CodecName
 from callbench.profiles.expectations import Limits
 from callbench.profiles.network import Network
@@ -32,6 +32,11 @@ class Connection(Impairments):
     codec: CodecName = Field("pcma", description="The codec on the wire; `none` for linear")
     phone: Phone = Phone()
 
+    @property
+    def files(self) -> list[str]:
+        """The recording of room noise and the trace that it names, if any."""
+        return sorted({self.channel.room_noise, self.network.trace or "hoth"} - set(ROOM_NOISES))
+
 
 class Profile(Connection):
     """Both directions. `a_to_b` and `b_to_a` change single values for one of them."""
@@ -50,6 +55,10 @@ class Profile(Connection):
         return Connection.model_validate(
             merged(shared, getattr(self, name).model_dump(exclude_unset=True))
         )
+
+    @property
+    def files(self) -> list[str]:
+        return [file for name in DIRECTIONS for file in self.direction(name).files]
 
     def document(self) -> dict[str, Any]:
         """Every value as plain data, which loads back as the same profile."""

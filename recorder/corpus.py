@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from callbench.core.errors import InputError
 from callbench.core.files import only_writer
+from callbench.core.outputs import check_folder
 from callbench.core.places import CALLS, DATABASE, is_corpus
 from callbench.recorder.records import Call, Rating, Subject, Vote
 
@@ -70,6 +71,7 @@ class Corpus:
     @contextmanager
     def recording(cls, root: Path) -> Iterator["Corpus"]:
         """Open or create a corpus as its only writer, and clear away unfinished calls."""
+        check_folder(root)
         root.mkdir(parents=True, exist_ok=True)
         if not is_corpus(root) and any(root.iterdir()):
             raise InputError(f"{root}: holds other files and is not a corpus; give a new folder.")

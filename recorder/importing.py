@@ -12,6 +12,7 @@ from callbench.core.audio import check_rate, peak, read_audio, resample, write_f
 from callbench.core.errors import InputError
 from callbench.core.files import checksum, only_writer, replacing, safe_name
 from callbench.core.jobs import attempt, cores, processes
+from callbench.core.outputs import check_folder
 from callbench.core.places import METADATA
 from callbench.core.progress import Tracker, silent
 from callbench.recorder.amplitudes import read_amplitudes
@@ -69,15 +70,16 @@ def import_calls(
 
 
 def _claim(out: Path, source: Path) -> None:
-    """Only an empty folder is written to, or one that holds an import of this same source.
-
-    A run that was killed or ran out of disk may have left the mark empty.
-    """
+    """Only an empty folder is written to, or one that holds an import of this same source."""
     if out.resolve().is_relative_to(source.resolve()):
         raise InputError(f"{out}: lies in the folder to import; give --out one beside it.")
     mark, own = out / _MARK, safe_name(str(source.resolve()))[-8:]
+    check_folder(out)
     out.mkdir(parents=True, exist_ok=True)
-    if any(out.iterdir()) and not (mark.is_file() and mark.read_text() in (own, "")):
+    if mark.is_file() and mark.read_text() == own:
+        return
+    # A run that was killed or ran out of disk may have left an empty mark, and nothing else.
+    if any(path != mark or mark.read_text() for path in out.iterdir()):
         raise InputError(f"{out}: holds other files; give --out a new folder.")
     mark.write_text(own)
 

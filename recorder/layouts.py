@@ -7,12 +7,12 @@ from pathlib import Path
 from callbench.core.audio import SUFFIXES, find_audio
 from callbench.core.documents import decimal_point
 from callbench.core.errors import InputError
-from callbench.core.listings import FILE_COLUMNS, TALKER_COLUMNS, listed_files
+from callbench.core.listings import PLAIN_FILE_COLUMNS, TALKER_COLUMNS, listed_files
 from callbench.core.places import METADATA
 from callbench.core.tables import Table, read_table
 
 _HEADINGS = {
-    "file_name": (*FILE_COLUMNS, "path", "audio", "recording"),
+    "file_name": (*PLAIN_FILE_COLUMNS, "path", "audio", "recording"),
     "speaker": (*TALKER_COLUMNS, "user", "subject", "user_id"),
     "rating": ("rating", "score", "qoe", "label", "mos"),
 }

@@ -169,3 +169,48 @@ def test_no_output_replaces_an_input_a_recording_or_another_kind_of_file(given, 
     before = (given / command.split()[-1]).read_bytes()
     assert "give another name" in callbench(*command.split(), cwd=given, status=2).stderr
     assert (given / command.split()[-1]).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "degrade rated corpus/calls/good-001",
+        "degrade rated corpus/cache",
+        "run c.yaml --out corpus/calls/inner",
+        "import rated --out corpus/calls/inner",
+        "export other --format kaldi --out corpus/calls/inner",
+        "recognise rated -r command:true --out corpus/calls/inner",
+    ],
+)
+def test_no_folder_of_results_goes_among_a_corpuss_own_files(given, command):
+    before = sorted(given.rglob("*"))
+    assert "part of a corpus" in callbench(*command.split(), cwd=given, status=2).stderr
+    assert sorted(given.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "plan table links.csv --set a_to_b.network.trace=trace.csv --out trace.csv",
+        "emodel --table links.csv --set network.trace=trace.csv --out trace.csv",
+        f"degrade {BUILT_IN}/john/01.flac --set channel.room_noise=room.flac room.flac",
+    ],
+)
+def test_a_file_that_a_profile_names_is_an_input_too(tmp_path, command):
+    (tmp_path / "links.csv").write_text("ppl\n1\n")
+    (tmp_path / "trace.csv").write_text("send_ms,delay_ms\n0,20\n20,21\n")
+    shutil.copy(BUILT_IN / "john/02.flac", tmp_path / "room.flac")
+    assert "is an input" in callbench(*command.split(), cwd=tmp_path, status=2).stderr
+
+
+def test_a_check_of_an_output_makes_no_folder(given, tmp_path):
+    callbench("run", given / "c.yaml", "--out", "c", "--junit", "c/for/ci.xml", cwd=tmp_path)
+    callbench("degrade", "absent.wav", "x/y.wav", cwd=tmp_path, status=2)
+    assert [path.name for path in tmp_path.iterdir()] == ["c"]
+
+
+def test_an_import_that_lost_its_mark_is_not_given_to_another_source(given, tmp_path):
+    callbench("import", given / "rated", "--out", tmp_path)
+    (tmp_path / ".imported").write_text("")
+    told = callbench("import", given / "rated", "--out", tmp_path, status=2).stderr
+    assert "holds other files" in told

@@ -154,7 +154,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def read_or_refused(read, text):
-    """No crash, no number that JSON cannot hold, and a refusal of one line."""
+    """No crash, no number that JSON cannot hold, and no endless message."""
     try:
         json.dumps(read(text), allow_nan=False)
     except InputError as error:

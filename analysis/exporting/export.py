@@ -14,7 +14,7 @@ from callbench.core.errors import InputError
 from callbench.core.extras import require
 from callbench.core.files import only_writer
 from callbench.core.jobs import attempt, cores, processes
-from callbench.core.outputs import check_output
+from callbench.core.outputs import check_folder, check_output
 from callbench.core.progress import Tracker, silent
 from callbench.recorder.corpus import Corpus
 
@@ -69,6 +69,8 @@ def export(
         )
     if kind.write_audio is None:
         check_output(out, "table")
+    else:
+        check_folder(out)
     sides = [
         side
         for side in sides_of(opened, every)
@@ -101,7 +103,7 @@ def _job(write: WriteAudio, folder: Path, side: CallSide) -> tuple[str, InputErr
 def _new_folder(out: Path) -> Iterator[Path]:
     """An export is whole or absent."""
     scratch = out.with_name(f".{out.name}.part")
-    with only_writer(scratch):
+    with only_writer(scratch, out):
         shutil.rmtree(work := scratch / "export", ignore_errors=True)
         try:
             if out.exists() and (not out.is_dir() or any(out.iterdir())):

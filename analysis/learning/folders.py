@@ -12,7 +12,7 @@ from callbench.core.documents import decimal_point, suggestion
 from callbench.core.errors import InputError
 from callbench.core.listings import FILE_COLUMNS, TALKER_COLUMNS, listed_files, one_spelling
 from callbench.core.places import METADATA, user_cache
-from callbench.core.tables import Table, column_key, read_table
+from callbench.core.tables import NO_VALUE, Table, column_key, read_table
 from callbench.core.wording import counted
 
 MAX_CLASSES = 50
@@ -28,7 +28,7 @@ def labelled_folder(folder: Path, columns: Columns, fewest: int) -> Dataset:
     label = columns.label or table.first_of(_USUAL_LABELS)
     if label is None:
         raise InputError(f"{table.path}: name the column to predict with --label.")
-    labels = [canonical(text) for text in _column(table, label, "--label")]
+    labels = _labels(table, label, columns.classes)
     classes = _classes(table, label, labels, columns.classes)
     if len(set(classes) & set(labels)) < fewest:
         raise InputError(
@@ -97,6 +97,19 @@ def _column(table: Table, name: str, option: str) -> list[str]:
             f"{table.path}: has no column '{name}' for {option}; {suggestion(name, table.keys)}"
         )
     return table.texts(name)
+
+
+def _labels(table: Table, label: str, wanted: Sequence[str]) -> list[str]:
+    """Among numbers, a word would be learnt as a class, and would take their order away."""
+    labels = [canonical(text) for text in _column(table, label, "--label")]
+    if wanted or 2 * sum(map(_is_number, labels)) <= len(labels) - labels.count(""):
+        return labels
+    labels = ["" if text in NO_VALUE else text for text in labels]
+    for row, text in enumerate(labels):
+        if text and not _is_number(text):
+            remedy = "write a number or leave it empty, or name every class with --classes"
+            raise table.fault(row, f"{label} is {text:.60} among numbers; {remedy}.")
+    return labels
 
 
 def _classes(

@@ -68,6 +68,7 @@ def save_model(model: Storable, card: Card, path: Path) -> Card:
 
 
 def read_card(path: Path | str) -> Card:
+    """What a model file is, and what it learnt from."""
     with _opened(Path(path)) as (_, card):
         return card
 

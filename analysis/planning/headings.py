@@ -24,7 +24,12 @@ NAMES = {key: key for key in _KEYS} | {
 NAMES |= {key.rpartition(".")[2]: key for key in _KEYS if key not in ("channel.ta", "channel.a")}
 NAMES |= dict.fromkeys(("packet", "ptime", "ptime_ms", "packet_time"), "phone.packet_ms")
 NAMES |= dict.fromkeys(("jitter_buffer", "buffer", "buffer_ms"), "phone.jitter_buffer_ms")
-NAMES |= dict.fromkeys(("rate_kbps", "bandwidth_kbps", "bandwidth_kbit_s"), "network.rate_kbit_s")
+_KBIT_S = {
+    f"{name}_{prefix}{unit}": factor
+    for name, unit in product(("rate", "bandwidth"), ("bps", "bit_s"))
+    for prefix, factor in {"": 1e-3, "k": 1, "m": 1e3, "g": 1e6}.items()
+}
+NAMES |= dict.fromkeys(_KBIT_S, "network.rate_kbit_s")
 NAMES |= {"burstr": "network.burst_ratio", "ppl": "network.loss_pct"}
 USUAL = ["delay_ms", "jitter_ms", "loss_pct", "codec", *NAMES]
 
@@ -50,8 +55,12 @@ def keys_of(headings: Sequence[str], origin: object) -> dict[str, str]:
     return used
 
 
-def is_round_trip(heading: str) -> bool:
-    return bool(re.search(r"(^|_)(rtt|ping|round_?trip|two_way)(_|$)", _with_unit(heading)))
+def factor_of(heading: str, key: str) -> float:
+    """From a column's values to its key's: half of a round trip, and any rate in kbit/s."""
+    if key == "network.delay_ms":
+        both_ways = re.search(r"(^|_)(rtt|ping|round_?trip|two_way)(_|$)", _with_unit(heading))
+        return 0.5 if both_ways else 1
+    return _KBIT_S.get(_with_unit(heading), 1)
 
 
 def _with_unit(heading: str) -> str:

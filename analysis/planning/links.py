@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from callbench.analysis.planning.headings import USUAL, is_round_trip, keys_of
+from callbench.analysis.planning.headings import USUAL, factor_of, keys_of
 from callbench.analysis.planning.points import rate_points
 from callbench.core.errors import InputError
 from callbench.core.table_out import Column, Labels
 from callbench.core.tables import Table, read_table
 from callbench.impairments.emodel.parameters import Values
 from callbench.profiles.loading import Source, changed, load_profile
+from callbench.profiles.network import FASTEST_KBIT_S
 from callbench.profiles.schema import DIRECTIONS, Profile
 
 _UNITS = {"ms": "ms", "pct": "%"}
@@ -52,8 +53,9 @@ def _columns(table: Table, heading: str, key: str, base: Profile) -> dict[str, V
         for name in places:
             _check(table, names.index(name), key, name, base)
         return {key: Labels(list(places), np.array([places[name] for name in names]))}
-    share = 0.5 if key == "network.delay_ms" and is_round_trip(heading) else 1
-    values = share * table.numbers(heading, _UNITS.get(key.rpartition("_")[2], ""))
+    values = factor_of(heading, key) * table.numbers(heading, _UNITS.get(key.split("_")[-1], ""))
+    if key == "network.rate_kbit_s":
+        values = np.minimum(values, FASTEST_KBIT_S)  # A faster link is no different to one call.
     if (empty := np.isnan(values)).all():
         return {}
     for row in (np.nanargmin(values), np.nanargmax(values), np.nanargmax(values % 1)):

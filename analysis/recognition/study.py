@@ -17,6 +17,7 @@ from callbench.analysis.recognition.words import words_of
 from callbench.core.errors import InputError
 from callbench.core.files import only_writer, read_text
 from callbench.core.jobs import cores, processes
+from callbench.core.outputs import check_folder
 from callbench.core.progress import Tracker, silent
 from callbench.core.table_out import write_table
 from callbench.profiles.loading import Source, all_profiles
@@ -114,7 +115,8 @@ def _keywords(
 
 @contextmanager
 def _claimed(out: Path) -> Iterator[None]:
-    if out.is_file() or (out.is_dir() and any(out.iterdir()) and not (out / KEPT).is_dir()):
+    check_folder(out)
+    if out.is_dir() and any(out.iterdir()) and not (out / KEPT).is_dir():
         raise InputError(f"{out}: holds other files; give --out a new folder.")
     (out / KEPT).mkdir(parents=True, exist_ok=True)
     with only_writer(out):

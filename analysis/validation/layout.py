@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from callbench.core.listings import TALKER_COLUMNS
+
 USUAL = {
     "mos": ("mos",),
     "ci": ("ci95", "ci"),
@@ -11,7 +13,7 @@ USUAL = {
     "vote": ("vote", "rating"),
     "condition": ("condition",),
     "experiment": ("experiment", "database"),
-    "talker": ("talker", "speaker"),
+    "talker": ("talker", *TALKER_COLUMNS),
     "listener": ("listener", "rater", "subject"),
 }
 

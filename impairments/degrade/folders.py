@@ -12,6 +12,7 @@ from callbench.core.audio import audio_names
 from callbench.core.audio_out import can_hold
 from callbench.core.errors import InputError
 from callbench.core.files import safe_name
+from callbench.core.outputs import check_folder
 from callbench.core.progress import Tracker, silent
 from callbench.impairments.degrade.arrays import Degrader
 from callbench.impairments.degrade.files import degrade_file
@@ -51,6 +52,7 @@ def degrade_folder(
         raise InputError(f"{source}: no such folder; check the path.")
     if target.is_file() or source.resolve() == target.resolve():
         raise InputError(f"{target}: the output must be a folder other than the input.")
+    check_folder(target)
     names = audio_names(source, target) if source.is_dir() else [source.name]
     source = source if source.is_dir() else source.parent
     unwritable = [name for name in names if name != name.encode(errors="replace").decode()]

@@ -11,7 +11,6 @@ from callbench.core.errors import InputError
 from callbench.core.files import replacing
 from callbench.impairments.degrade.files import Findings
 from callbench.impairments.degrade.recipe import Recipe
-from callbench.profiles.channel import ROOM_NOISES
 
 MANIFEST = "manifest.jsonl"
 PENDING = ".pending.json"
@@ -30,9 +29,8 @@ class Task(BaseModel):
 
     def stamp(self, source: Path) -> tuple[int, ...]:
         """By which a later run knows that nothing which went into the output has changed."""
-        way = self.recipe.profile.direction(self.recipe.direction)
-        others = {way.channel.room_noise, way.network.trace or "hoth"} - set(ROOM_NOISES)
-        return tuple(n for path in (str(source), *sorted(others)) for n in size_and_time(path))
+        others = self.recipe.profile.direction(self.recipe.direction).files
+        return tuple(n for path in (str(source), *others) for n in size_and_time(path))
 
     @field_validator("input", "output")
     @classmethod

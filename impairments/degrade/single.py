@@ -21,7 +21,7 @@ def degrade_one(source: Path, target: Path, recipe: Recipe, subtype: str) -> Ent
     if PIPE not in (source, target) and (target.is_dir() or not target.suffix):
         target /= source.name
     if target != PIPE:
-        check_output(target, "audio", source)
+        check_output(target, "audio", source, *recipe.profile.files)
     task = Task(input=source.name, output=target.name, subtype=subtype, recipe=recipe)
     with TemporaryDirectory() as folder:
         read, written = source, Path(folder, "stdout.wav") if target == PIPE else target

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from callbench.core.files import LOCK
-from callbench.core.places import CACHE, CALLS, DATABASE, EVALUATION
+from callbench.core.places import CACHE, CALLS, DATABASE_FILES, EVALUATION
 from callbench.recorder.corpus import WITHDRAWING, Corpus
 
 _HARMLESS = (LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", WITHDRAWING)
-_DATABASE_FILES = [DATABASE + suffix for suffix in ("", "-journal", "-wal", "-shm")]
 _HEAD_BYTES = 2048
 _MODEL = b'"__metadata__":{"callbench":'
 _PAGE = " \N{MIDDLE DOT} callbench</title>".encode()
@@ -27,7 +26,7 @@ class Extras(NamedTuple):
 def extras(corpus: Corpus) -> Extras:
     root, found = corpus.root, Extras([], [], [])
     calls = corpus.calls(erased=True)
-    known = {name for call in calls for name in call.files} | set(_DATABASE_FILES)
+    known = {name for call in calls for name in call.files} | set(DATABASE_FILES)
     erased = {root / CALLS / call.id for call in calls if call.erased}
     # Either folder may be a link to a larger disk, which `rglob` enters only from the link itself.
     folders = (root, root / CALLS, root / CACHE)

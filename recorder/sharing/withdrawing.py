@@ -123,6 +123,7 @@ def _foreseen(corpus: Corpus, subject: Subject, places: Sequence[Path]) -> Withd
     times = [datetime.fromisoformat(call.placed_at).timestamp() for call in own]
     until = datetime.fromisoformat(as_withdrawn(subject).withdrawn_at or "").timestamp()
     since = min(times, default=until)
+    folders = {corpus.root / CALLS / call.id for call in own}
     return Withdrawal(
         subject=subject.pseudonym,
         calls=left,
@@ -131,5 +132,5 @@ def _foreseen(corpus: Corpus, subject: Subject, places: Sequence[Path]) -> Withd
         derived=len(found.derived) if due else 0,
         deleted_models=deleted,
         retrain=sorted({*deleted, *models_in(places, since, until)}),
-        unchecked=found.foreign,
+        unchecked=[path for path in found.foreign if folders.isdisjoint(path.parents)],
     )

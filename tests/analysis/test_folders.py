@@ -81,3 +81,23 @@ def test_a_partner_is_the_same_person_in_any_letter_case(folder):
     rows = "ann-calm-one.wav,ann,Bob,1\nbob-sad-one.wav,bob,ANN,2\n"
     (folder / "metadata.csv").write_text(f"file_name,speaker,partner,rating\n{rows}")
     assert [e.partner for e in load_dataset(folder).examples] == ["bob", "ann"]
+
+
+def test_a_stray_word_among_ratings_is_not_learnt_as_a_class(folder):
+    def rated(last):
+        cells = zip(sorted(folder.glob("*.wav")), [1, 3, 5, last], strict=False)
+        rows = "".join(f"{path.name},ann,{rating}\n" for path, rating in cells)
+        (folder / "metadata.csv").write_text(f"file_name,speaker,rating\n{rows}")
+        return load_dataset(folder)
+
+    dataset = rated("N/A")
+    assert (dataset.ordered, dataset.notes) == (True, ("Left out 1 row with no rating.",))
+    with pytest.raises(InputError, match="line 5: rating is about 3 among numbers"):
+        rated("about 3")
+
+
+@pytest.mark.parametrize("header", ["file,file_name", "file_name,file"])
+def test_of_two_columns_of_files_the_one_that_finds_them_is_read(folder, header):
+    rows = "".join(f"x.wav,ann-{mood}-one.wav,ann,{mood}\n" for mood in ("calm", "sad"))
+    (folder / "metadata.csv").write_text(f"{header},speaker_id,label\n{rows}")
+    assert [example.audio.is_file() for example in load_dataset(folder).examples] == [True, True]

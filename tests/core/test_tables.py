@@ -24,6 +24,8 @@ def table_of(folder, text):
         "site\tTa (ms)\tPpl [%]\nOslo\t150\t2.5\nRome\t20\t0",
         "Links, as planned;;\n;;\nsite;ta;ppl\n\nOslo;150;2,5\n;;\nRome;20;0\n;;\nTotal;170;2,5\n",
         "site,ta,ppl\n,[ms],%\nOslo,150,2.5\nRome,20,0\n",
+        "site,Ta (ms),ppl,far\nUnits,milliseconds,percent,km\nOslo,150,2.5,9\nRome,20,0,1\n",
+        "site,ta,ppl\n---,-,-\nOslo,150,2.5\nRome,20,0\n",
         'site, ta, ppl,,\nOslo, 150, "2,5",,\nRome, 20, 0\n',
     ],
 )
@@ -96,3 +98,7 @@ def test_a_table_past_the_limits_is_refused_before_it_is_parsed(tmp_path):
     os.truncate(tmp_path / "links.csv", 251 << 20)
     with pytest.raises(InputError, match="larger than 250 MB"):
         read_table(tmp_path / "links.csv", ["ta"])
+
+
+def test_a_first_row_whose_name_is_a_unit_is_still_data(tmp_path):
+    assert table_of(tmp_path, "site,ta\nMS,\nDB,20\n").texts("site") == ["MS", "DB"]

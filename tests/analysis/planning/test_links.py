@@ -79,3 +79,12 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path, caplog):
     book.save(tmp_path / "links.xlsx")
     assert rate_links(tmp_path / "links.xlsx").columns["mouth_to_ear_ms"].tolist() == [380, 380]
     assert "and not South" in caplog.text
+
+
+def test_a_rate_counts_the_same_in_any_unit(tmp_path):
+    def r(heading, rate):
+        (tmp_path / "links.csv").write_text(f"delay,{heading}\n20,{rate}\n")
+        return rate_links(tmp_path / "links.csv").columns["r"][0]
+
+    assert r("Rate (Mbit/s)", 0.05) == r("bandwidth_bps", 50_000) == r("Rate (kbit/s)", 50) < 0
+    assert r("Bandwidth (Gbps)", 100) > 85

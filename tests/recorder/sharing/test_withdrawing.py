@@ -20,6 +20,7 @@ from callbench.recorder.corpus import Corpus
 from callbench.recorder.running import run
 from callbench.recorder.sharing.withdrawing import withdraw
 from callbench.recorder.verifying import verify
+from corpora import add_calls
 from labs import secret, speech, study, traces
 from support import callbench, callbench_json
 
@@ -195,3 +196,12 @@ def test_verify_finds_a_booths_missing_changed_and_orphaned_files(corpus):
     (corpus / names[0]).rename(corpus / names[2])
     (corpus / names[1]).write_bytes(b"x")
     assert verify(corpus) == (4, *([name] for name in names))
+
+
+def test_a_stray_file_in_the_subjects_own_call_goes_and_is_not_named_as_left(tmp_path):
+    corpus = add_calls(tmp_path / "corpus", [("a", "b"), ("c", "d")], 1)
+    strays = [corpus / f"calls/call-{number}/copy.wav" for number in (1, 2)]
+    for path in strays:
+        path.touch()
+    assert withdraw(corpus, "a").unchecked == strays[1:]
+    assert [path.exists() for path in strays] == [False, True]
