@@ -3,7 +3,9 @@
 import errno
 import gc
 import os
+import signal
 import sys
+import threading
 
 import typer
 
@@ -67,6 +69,7 @@ def main() -> None:
     # Importing is most of a short command's time. It makes no garbage, and needs no plug-ins.
     gc.set_threshold(100_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    sys.unraisablehook = _keep_ctrl_c
     start_clock()
     try:
         app(arguments, prog_name="callbench")
@@ -79,6 +82,14 @@ def main() -> None:
     finally:
         stop_clock()
         gc.freeze()
+
+
+def _keep_ctrl_c(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an interrupt that lands in a finalizer, and prints a traceback instead."""
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _explain(error: Exception) -> tuple[str, int]:

@@ -8,17 +8,16 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
-    FIRST_COMPLETED,
     CancelledError,
     Executor,
     Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
-    wait,
 )
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
+from queue import SimpleQueue
 from typing import TypeVar
 
 from callbench.core.errors import InputError, RigError
@@ -44,14 +43,17 @@ class Pool:
         if self._executor is None:
             yield from map(job, items)
             return
-        waiting = iter(items)
-        running: set[Future[Result]] = set()
+        waiting, running = iter(items), 0
+        finished: SimpleQueue[Future[Result]] = SimpleQueue()
         while True:
-            room = 2 * self.workers - len(running)
-            running |= {self._executor.submit(job, item) for item in islice(waiting, room)}
+            for item in islice(waiting, 2 * self.workers - running):
+                with _uninterrupted():
+                    self._executor.submit(job, item).add_done_callback(finished.put)
+                running += 1
             if not running:
                 return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
+            done = [finished.get(), *(finished.get() for _ in range(finished.qsize()))]
+            running -= len(done)
             # What finished beside a failure is still handed over.
             for future in sorted(done, key=lambda future: future.exception() is not None):
                 yield future.result()
@@ -104,7 +106,8 @@ def processes(workers: int) -> Iterator[Pool]:
     # Forked workers start at once, and need no `if __name__` guard in the user's script.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     with _closing(ProcessPoolExecutor(workers, context, _follow_parent)) as executor:
-        executor.submit(int).result()  # fork now, before a progress bar starts its thread
+        with _uninterrupted():
+            executor.submit(int).result()  # fork now, before a progress bar starts its thread
         yield Pool(executor, workers)
 
 
@@ -121,6 +124,23 @@ def attempt(job: Callable[[Item], Result], item: Item) -> Result | InputError:
         return job(item)
     except InputError as error:
         return error
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C. Inside an unfinished future it can leave a lock held, and hang the pool."""
+    before = signal.getsignal(signal.SIGINT)
+    if not callable(before) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    came: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, frame: came.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        if came:
+            signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager

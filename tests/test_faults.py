@@ -107,7 +107,10 @@ def test_a_kill_or_ctrl_c_at_any_moment_loses_no_finished_work(unbroken, given, 
             time.sleep(rng.uniform(0, 0.8 * writing_s))
             with suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGINT if rng.random() < 0.2 else signal.SIGKILL)
-            assert "Traceback" not in child.communicate(timeout=60)[1]
+            try:
+                assert "Traceback" not in child.communicate(timeout=60)[1]
+            finally:
+                child.kill()  # One that hangs must fail the test, and not hang it too.
         kept = {} if name == "withdraw" else job.finished()
         if not (name == "export" and job.result() == whole):  # it never writes over an export
             callbench(*job.arguments, cwd=job.folder)
@@ -214,3 +217,22 @@ def test_an_import_that_lost_its_mark_is_not_given_to_another_source(given, tmp_
     (tmp_path / ".imported").write_text("")
     told = callbench("import", given / "rated", "--out", tmp_path, status=2).stderr
     assert "holds other files" in told
+
+
+def test_ctrl_c_in_a_finalizer_still_ends_the_command():
+    code = """if True:
+        import signal, sys, time
+        from callbench.cli import main
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        class Doomed:
+            def __del__(self):
+                raise KeyboardInterrupt
+        @main.app.command()
+        def slow():
+            Doomed()
+            for _ in range(3000):
+                time.sleep(0.01)
+        main.main()
+    """
+    result = subprocess.run([sys.executable, "-c", code, "slow"], capture_output=True, text=True)
+    assert (result.returncode, "Traceback" in result.stderr) == (130, False)

@@ -1,3 +1,5 @@
+import signal
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count, islice
 
@@ -26,3 +28,21 @@ def test_items_are_taken_only_a_little_ahead():
     with jobs.threads(2) as pool:
         assert len(list(islice(pool.map(root, items), 10))) == 10
     assert next(items) < 20
+
+
+def test_ctrl_c_waits_until_a_job_has_been_handed_over():
+    handed = []
+
+    class Interrupted(ThreadPoolExecutor):
+        def submit(self, job, item):
+            signal.raise_signal(signal.SIGINT)
+            handed.append(item)
+            return super().submit(job, item)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with Interrupted() as executor, pytest.raises(KeyboardInterrupt):
+            list(jobs.Pool(executor, 2).map(root, [4, 9]))
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert handed == [4]

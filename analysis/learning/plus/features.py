@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from callbench.analysis.learning.speech import RATE, hear
 from callbench.core.audio import Samples
 from callbench.core.errors import InputError
 from callbench.core.files import content_key, replacing
-from callbench.core.jobs import cores
+from callbench.core.jobs import cores, threads
 from callbench.core.progress import Tracker, silent
 
 WINDOW_S = 4
@@ -49,12 +49,9 @@ class Listener:
             ((key, example),) = new.items()
             self._known[key] = self.by_window(example).mean(axis=0)
         elif new:
-            pool = ThreadPoolExecutor(cores())
-            try:
-                rows = pool.map(partial(self._kept, cache), new, new.values())
-                self._known.update(zip(new, track(rows, "Listening", len(new)), strict=True))
-            finally:
-                pool.shutdown(cancel_futures=True)
+            with threads(cores()) as pool:
+                rows = pool.map(lambda key: (key, self._kept(cache, key, new[key])), new)
+                self._known.update(track(rows, "Listening", len(new)))
         return np.stack([self._known[key] for key in keys])
 
     def _kept(self, cache: Path | None, key: str, example: Example) -> Features:
