@@ -74,6 +74,7 @@ def main() -> None:
     try:
         app(arguments, prog_name="callbench")
     except Exception as error:
+        stop_clock()
         if "--debug" in sys.argv:
             raise
         message, status = _explain(error)

@@ -15,6 +15,7 @@ _QUIET_S, _LONGEST_QUIET_S = 2.0, 60.0
 _counts: list[Callable[[], str | None]] = []
 """What each running tracker would have the clock say."""
 _over = threading.Event()
+_clocks: list[threading.Thread] = []
 
 
 class Tracker(Protocol):
@@ -44,12 +45,16 @@ def start_clock() -> None:
                 with suppress(OSError):
                     os.write(2, f"{line}\n".encode())
 
-    threading.Thread(target=tick, daemon=True).start()
+    clock = threading.Thread(target=tick, daemon=True)
+    clock.start()
+    _clocks.append(clock)
 
 
 def stop_clock() -> None:
-    """The work is done, and what remains is to wait for a reader."""
+    """The work is done. No line of progress comes after what is printed next."""
     _over.set()
+    for clock in _clocks:
+        clock.join()
 
 
 def _bar(items: Iterable[T], label: str, total: int) -> Iterator[T]:

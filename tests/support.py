@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+PROGRESS = re.compile(r"^(Working: [\d:]+|.+: 0/\d+|.+: \d+/\d+, [\d:]+ left)\n", re.MULTILINE)
 
 
 def shared(relative):
@@ -27,11 +29,15 @@ def needs_rig(available, cause):
 
 
 def callbench(*arguments, status=0, **options):
-    """Run the command as a user would, and check its exit status."""
+    """Run the command as a user would, and check its exit status.
+
+    Lines of progress are taken out of stderr, since the machine's speed decides how many come.
+    """
     command = [sys.executable, "-m", "callbench", *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == status, result.stderr
     assert "Traceback" not in result.stderr
+    result.stderr = PROGRESS.sub("", result.stderr)
     return result
 
 

@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
+from support import PROGRESS
+
 SCRIPT = """
 import time
 from callbench.core import progress
@@ -23,3 +27,17 @@ def test_a_job_is_never_silent_and_the_clock_stops_with_it():
     assert lines[0].startswith("Working: 0:00:0")
     assert any(line.startswith("Calls: ") and line.endswith(" left") for line in lines)
     assert (lines[-1], result.stdout) == ("the end", "")
+    assert PROGRESS.sub("", result.stderr) == "the end\n"
+
+
+@pytest.mark.parametrize("command", ["emodel --set ppl=120", "emodel -p nowhere.yaml"])
+def test_a_slow_refusal_shows_progress_and_ends_with_its_one_message(command):
+    hurried = (
+        "from callbench.core import progress; progress._QUIET_S = progress._LONGEST_QUIET_S = 1e-4;"
+        "from callbench.cli.main import main; main()"
+    )
+    told = subprocess.run([sys.executable, "-c", hurried, *command.split()], capture_output=True)
+    *before, last = told.stderr.decode().splitlines(keepends=True)
+    assert before
+    assert all(map(PROGRESS.fullmatch, before))
+    assert (last.startswith("callbench: "), told.returncode) == (True, 2)
