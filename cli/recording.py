@@ -18,6 +18,7 @@ from callbench.cli.options import (
     tell,
 )
 from callbench.core.errors import InputError
+from callbench.core.wording import counted
 from callbench.core.progress import on_stderr
 
 if TYPE_CHECKING:
@@ -104,7 +105,8 @@ def verify(corpus: CorpusPath, json: Json = False) -> None:
         for state in ("missing", "changed", "orphaned"):
             for name in getattr(verdict, state):
                 print(f"{state}: {name}")
-        print(f"{corpus}: {verdict.calls} calls, {'all' if verdict.ok else 'not all'} whole")
+        calls = counted(verdict.calls, "call")
+        print(f"{corpus}: {calls}, {'all' if verdict.ok else 'not all'} whole")
     if not verdict.ok:
         raise InputError(f"{corpus}: files are missing or changed; restore them from a backup.")
 
@@ -117,7 +119,8 @@ def _print_verdict(verdict: "Verdict", out: Path, json: bool) -> None:
         judged = {"passed": not verdict.status, "checks": [c._asdict() for c in verdict.checks]}
         print_json({"corpus": out, "backend": backend, **counts, **lacking, **judged})
     else:
-        print(f"{out}: {len(outcome.calls)} calls on {backend}, {outcome.placed} of them new")
+        calls = counted(len(outcome.calls), "call")
+        print(f"{out}: {calls} on {backend}, {outcome.placed:,} new")
     for problem in verdict.problems:
         tell(f"callbench: {problem}")
 
