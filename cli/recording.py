@@ -18,8 +18,8 @@ from callbench.cli.options import (
     tell,
 )
 from callbench.core.errors import InputError
-from callbench.core.wording import counted
 from callbench.core.progress import on_stderr
+from callbench.core.wording import counted
 
 if TYPE_CHECKING:
     from callbench.analysis.gate.judging import Verdict
