@@ -38,15 +38,15 @@ start_engine() {
     local options=(--data-root "$store/data" --pidfile "$store/docker.pid" --host "$DOCKER_HOST"
         --cgroup-parent . --bridge none)
     if [ "$DOCKER_HOST" = "$builder" ]; then
-        # Without a bridge, an engine deletes docker0; and it restores the networks that it knew.
+        # Without a bridge, an engine deletes docker0.
         [ ! -e /sys/class/net/docker0 ] || fail "this machine has an engine of its own; start that."
-        rm -rf "$store/data/network"
         options+=(--iptables=false --ip-forward=false --ip-masq=false)
     else
         spaces+=(--net)
         setup+=' && ip link set lo up'
     fi
-    rm -f "$store/docker.pid"
+    # An engine restores the networks that it knew, and crashes on one that was half removed.
+    rm -rf "$store/docker.pid" "$store/data/network"
     setsid flock "$store/engine.lock" unshare "${spaces[@]}" sh -c "$setup"' && exec dockerd "$@"' \
         - "${options[@]}" </dev/null >"$store/engine.log" 2>&1 {users}>&- {turn}>&- &
     for _ in {1..300}; do
