@@ -88,6 +88,11 @@ download_layers() {
     touch "$stamp"
 }
 
+remove_stacks() {
+    docker ps -aq | xargs -r docker rm -f || true
+    for kind in network volume; do docker $kind prune -f || true; done
+} >/dev/null
+
 join_engine() {
     flock "$turn"
     flock --shared "$users"
@@ -96,6 +101,7 @@ join_engine() {
         stop_engine # A killed user may have left the engine for building.
         download_layers
         start_engine
+        remove_stacks # Those of an engine that died have lost their networks.
     fi
     build_images
     flock --unlock "$turn"
@@ -105,8 +111,8 @@ leave_engine() {
     flock "$turn"
     flock --nonblock "$users" || return 0
     if answers; then
-        docker ps -aq | xargs -r docker rm -f || true
-        for kind in network volume image; do docker $kind prune -f || true; done
+        remove_stacks
+        docker image prune -f || true
     fi
     stop_engine || true
 } >/dev/null
