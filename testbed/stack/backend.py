@@ -1,6 +1,5 @@
 """The `docker` backend: real calls through Asterisk and two Linphones."""
 
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from callbench.testbed.stack.engine import engine_faults, open_engine
 from callbench.testbed.stack.lease import ready_stack
 from callbench.testbed.stack.pbx import Pbx, complaints
 from callbench.testbed.stack.project import Stack
+from callbench.testbed.stack.starts import Starts
 
 MOST_LANES = 100
 _LANES_PER_CORE = 13
@@ -48,7 +48,7 @@ class DockerBackend:
         self.lanes: int = max(min(_LANES_PER_CORE * cores, by_memory, MOST_LANES), 1)
         """How many calls the engine's machine should carry at once."""
         self._ready_at = time.time()
-        self._starting = threading.Semaphore(2 * cores)
+        self._starts = Starts(cores)
 
     def versions(self) -> dict[str, str]:
         return self._versions
@@ -61,7 +61,7 @@ class DockerBackend:
         ]
         try:
             with self._trunks[0].line() as a, self._trunks[1].line() as b:
-                both = conduct((a, b), wire.settings, lines, order.links, self._starting)
+                both = conduct((a, b), wire.settings, lines, order.links, self._starts.turn())
             with engine_faults():
                 # Asterisk may have died too near a call's end for the phones to notice.
                 self._stack.whole()

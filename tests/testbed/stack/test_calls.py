@@ -1,8 +1,9 @@
 """Real calls, all placed at once on one stack."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import dpkt
 import numpy as np
@@ -14,6 +15,7 @@ from callbench.impairments.link.spec import LinkSpec
 from callbench.recorder.attempts import ATTEMPTS
 from callbench.testbed.backend import Order, SpoiledError
 from callbench.testbed.stack.backend import docker_backend
+from callbench.testbed.stack.starts import Starts
 
 pytestmark = pytest.mark.stack
 
@@ -51,10 +53,19 @@ def took_s():
 
 @pytest.fixture(scope="module")
 def calls(project, took_s):
+    """A call is timed from its turn to start, since the calls queue in any order."""
+    lane, untimed_turn = threading.local(), Starts.turn
+
+    @contextmanager
+    def turn(starts):
+        with untimed_turn(starts):
+            lane.start_s = time.monotonic()
+            yield
+
     def timed(name):
-        (codec, *links), start_s = CALLS[name], time.monotonic()
+        codec, *links = CALLS[name]
         carried = backend.carry(Order(codec, RATE, 20, 60, LINES[name], tuple(links)))
-        took_s[name] = time.monotonic() - start_s
+        took_s[name] = time.monotonic() - lane.start_s
         return carried
 
     def carry(name):
@@ -63,7 +74,12 @@ def calls(project, took_s):
                 return timed(name)
         return timed(name)
 
-    with docker_backend() as backend, ThreadPoolExecutor(len(CALLS)) as lanes:
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        docker_backend() as backend,
+        ThreadPoolExecutor(len(CALLS)) as lanes,
+    ):
+        patch.setattr(Starts, "turn", turn)
         return dict(zip(CALLS, lanes.map(carry, CALLS), strict=True))
 
 
